@@ -83,3 +83,23 @@ func PrefixEnd(prefix []byte) []byte {
 	}
 	return nil
 }
+
+// Prefix is a key's space and family as one comparable value.
+type Prefix [PrefixLen]byte
+
+// PrefixOf returns the prefix of a key.
+func PrefixOf(key []byte) Prefix { return Prefix(key) }
+
+// Prefix returns the prefix of the span's keys.
+func (s Span) Prefix() (p Prefix) {
+	AppendPrefix(p[:0], s.Space, s.Family)
+	return p
+}
+
+// Space returns the space of the keys that have this prefix.
+func (p Prefix) Space() Space { return SpaceOf(p[:]) }
+
+// Span returns all the keys that have this prefix.
+func (p Prefix) Span() Span {
+	return Span{Space: p.Space(), Family: Family(binary.BigEndian.Uint16(p[spaceLen:]))}
+}

@@ -1,0 +1,203 @@
+// Package store is one replica's ordered map, with snapshots: write buffers over a bbolt file.
+//
+// One goroutine applies writes and freezes the buffer, one at a time flushes, and any number read.
+// A write is durable here only after its flush; until then the caller's log must hold it. Writing
+// a version again changes nothing, so a log may be replayed from any earlier point.
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"cellar/shard/buffer"
+	"cellar/shard/disk"
+	"cellar/shard/keys"
+)
+
+// Store is a map from keys to versions.
+type Store struct {
+	db     *bolt.DB
+	layers atomic.Pointer[layers]
+}
+
+// layers lists the buffers from newest to oldest: the active one, and during a flush the frozen one.
+type layers []*buffer.Buffer
+
+var stateKey = []byte("state")
+
+func openFile(path string, flags int) (*bolt.DB, error) {
+	return bolt.Open(path, 0o600, &bolt.Options{
+		Timeout:      time.Second,
+		FreelistType: bolt.FreelistMapType,
+		NoStatistics: true,
+		PageSize:     4096,
+		// Growing the map stops all reads, so reserve address space for it once.
+		InitialMmapSize: 8 << 30,
+		OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
+			return os.OpenFile(name, flag&^os.O_CREATE|flags, mode)
+		},
+	})
+}
+
+// Create makes, or replaces, an empty store whose owner has the given state.
+func Create(path string, state []byte) error {
+	temporary := path + ".tmp"
+	db, err := openFile(temporary, os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	db.AllocSize = 0
+	err = db.Update(func(tx *bolt.Tx) error {
+		for _, name := range [][]byte{stateBucket, undoBucket, dueBucket} {
+			if _, err := tx.CreateBucket(name); err != nil {
+				return err
+			}
+		}
+		return putState(tx, state)
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	return disk.Rename(temporary, path)
+}
+
+func putState(tx *bolt.Tx, state []byte) error {
+	return tx.Bucket(stateBucket).Put(stateKey, appendRecord(nil, stateKey, buffer.Version{Value: state}))
+}
+
+// Open opens a store, and returns the state that its last flush was given.
+func Open(path string) (_ *Store, state []byte, err error) {
+	s := &Store{}
+	s.layers.Store(&layers{buffer.New()})
+	if err := guard(func() (err error) { s.db, err = openFile(path, 0); return err }); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	err = s.view(func(tx *bolt.Tx) error {
+		v, err := parseRecord(stateKey, tx.Bucket(stateBucket).Get(stateKey))
+		state = bytes.Clone(v.Value)
+		return err
+	})
+	if err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.db.Close())
+	}
+	return s, state, nil
+}
+
+// Close closes the file, and loses what was not flushed.
+func (s *Store) Close() error { return s.db.Close() }
+
+// guard turns the panics and memory faults by which bbolt shows damage into errors.
+func guard(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+		}
+	}()
+	return use()
+}
+
+func (s *Store) view(read func(*bolt.Tx) error) error {
+	return guard(func() error { return s.db.View(read) })
+}
+
+func (s *Store) active() *buffer.Buffer { return (*s.layers.Load())[0] }
+
+// Put adds a version of a key.
+func (s *Store) Put(key []byte, v buffer.Version) { s.active().Put(key, v) }
+
+// DropSpace has the next flush remove a space. Nobody may read the space from now on.
+func (s *Store) DropSpace(space keys.Space) { s.active().DropSpace(space) }
+
+// Buffered returns the memory held by the active buffer and by the frozen one.
+func (s *Store) Buffered() (active, frozen int64) {
+	buffers := *s.layers.Load()
+	if len(buffers) > 1 {
+		frozen = buffers[1].Size()
+	}
+	return buffers[0].Size(), frozen
+}
+
+// Get returns what a key holds at a timestamp, which must not be below the horizon. The value is
+// appended to dst. A key that is absent comes back as deleted.
+func (s *Store) Get(dst, key []byte, at keys.Timestamp) (buffer.Version, error) {
+	newest := buffer.Version{Deleted: true}
+	for _, b := range *s.layers.Load() {
+		if v, ok := b.Get(key, at); ok && v.At > newest.At {
+			if newest = v; !v.Late {
+				newest.Value = append(dst, v.Value...)
+				return newest, nil
+			}
+		}
+	}
+	err := s.view(func(tx *bolt.Tx) error {
+		if bucket := tx.Bucket(key[:keys.PrefixLen]); bucket != nil {
+			suffix := key[keys.PrefixLen:]
+			if record := bucket.Get(suffix); record != nil {
+				v, ok, err := storedVersion(tx, keys.PrefixOf(key), suffix, record, at)
+				if err != nil {
+					return err
+				}
+				if ok && v.At > newest.At {
+					newest = v
+				}
+			}
+		}
+		newest.Value = append(dst, newest.Value...)
+		return nil
+	})
+	return newest, err
+}
+
+// Estimate returns about how many keys have a prefix.
+func (s *Store) Estimate(prefix keys.Prefix) (count uint64, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		if bucket := tx.Bucket(prefix[:]); bucket != nil {
+			count = bucket.Sequence()
+		}
+		return nil
+	})
+	// A buffered key may or may not be new, so this is off by at most a factor of three.
+	for _, b := range *s.layers.Load() {
+		count = max(count, uint64(b.Count(prefix)))
+	}
+	return count, err
+}
+
+// Spaces returns the spaces that take up room and have not been dropped.
+func (s *Store) Spaces() ([]keys.Space, error) {
+	buffers := *s.layers.Load()
+	var spaces []keys.Space
+	err := s.view(func(tx *bolt.Tx) error {
+		return eachPrefix(tx, func(prefix keys.Prefix, _ *bolt.Bucket) error {
+			spaces = append(spaces, prefix.Space())
+			return nil
+		})
+	})
+	for _, b := range slices.Backward(buffers) {
+		dropped := b.Dropped()
+		spaces = slices.DeleteFunc(spaces, func(space keys.Space) bool { return slices.Contains(dropped, space) })
+		for _, prefix := range b.Prefixes() {
+			spaces = append(spaces, prefix.Space())
+		}
+	}
+	slices.Sort(spaces)
+	return slices.Compact(spaces), err
+}
+
+func eachPrefix(tx *bolt.Tx, visit func(keys.Prefix, *bolt.Bucket) error) error {
+	return tx.ForEach(func(name []byte, bucket *bolt.Bucket) error {
+		if len(name) != keys.PrefixLen {
+			return nil
+		}
+		return visit(keys.PrefixOf(name), bucket)
+	})
+}
