@@ -10,6 +10,10 @@ import (
 
 const rsaKeyBits = 2048
 
+// MaxPasswordBytes is the longest password that MySQL allows. The cost of hashing one grows with the
+// square of its length.
+const MaxPasswordBytes = 256
+
 // The one-byte messages of caching_sha2_password.
 const (
 	sha2RequestKey   = 2
@@ -44,7 +48,7 @@ func (c *Conn) authenticate(request loginRequest) (Account, error) {
 		if err != nil {
 			return Account{}, err
 		}
-		proved = len(password) > 0 && len(password) <= maxPasswordBytes && credential.CheckPassword(password)
+		proved = len(password) > 0 && len(password) <= MaxPasswordBytes && credential.CheckPassword(password)
 	}
 	if !proved {
 		return Account{}, errAccessDenied(request.user, c.Host(), usedPassword)

@@ -12,8 +12,7 @@ const (
 const (
 	// maxLoginPacket has room for the 64 KiB of connection attributes that MySQL allows.
 	maxLoginPacket = 80 << 10
-	// maxPasswordBytes is MySQL's limit. The cost of hashing grows with the square of the length.
-	maxPasswordBytes = 256
+
 	// maxStatements bounds the prepared statements of one connection.
 	maxStatements = 16382
 	// maxLongValues bounds the parameters that a connection has sent ahead, in multiples of its packet limit.

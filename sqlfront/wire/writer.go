@@ -162,7 +162,8 @@ func (w *Writer) endOfList(status Status, warnings uint16) {
 // fail ends the answer with an error, in place of as much of the unfinished result as is unsent.
 func (w *Writer) fail(err error) {
 	w.Discard()
-	number, state, message := mysql.ERUnknownError, mysql.SSUnknownSQLState, ""
+	number, state := mysql.ERUnknownError, mysql.SSUnknownSQLState
+	var message string
 	if known, ok := errors.AsType[*mysql.SQLError](err); ok {
 		number, message = known.Num, known.Message
 		if len(known.State) == len(state) {
