@@ -1,0 +1,191 @@
+package adapter
+
+import (
+	"maps"
+	"slices"
+
+	"cellar/engine"
+)
+
+// Plans follow rules, not statistics, so a query reads a table the same way whatever it holds.
+// These are the shares of a table that the rules assume.
+const (
+	uniqueShare        = 1e-9
+	firstEqualityShare = 1e-3
+	nextEqualityShare  = 0.1
+	closedRangeShare   = 0.05
+	openRangeShare     = 0.25
+	// indexedRowCost is the cost of a row found through an index, where one scanned costs 1.
+	indexedRowCost = 3
+)
+
+// maxRanges bounds the combinations of values of several key columns. Past it, fewer columns are used.
+const maxRanges = 10_000
+
+// access is a way to read a table.
+type access struct {
+	index *index
+	// ranges is nil for the whole index, and empty if no row can match.
+	ranges []engine.Range
+	// share estimates the part of the table that is read.
+	share float64
+	// ordered asks for the rows in the index's order, or its reverse.
+	ordered, reverse bool
+	limit            int
+}
+
+func (a *access) impossible() bool { return a.ranges != nil && len(a.ranges) == 0 }
+
+func (a *access) cost() float64 {
+	if a.index.descriptor != nil {
+		return a.share * indexedRowCost
+	}
+	return a.share
+}
+
+// conditions are what a filter tells about the rows that it lets through.
+type conditions struct {
+	box box
+	// choices holds the ORs. A row lies in at least one box of each.
+	choices [][]box
+}
+
+// chooseAccess returns the cheapest way to read the matching rows, among those that suit.
+// It returns nil if none does.
+func (t *table) chooseAccess(c conditions, suits func(*index) bool) *access {
+	var best *access
+	consider := func(a *access) {
+		if best == nil || a.cost() < best.cost() {
+			best = a
+		}
+	}
+	if key := t.rowKey(); suits(key) {
+		consider(&access{index: key, share: 1})
+	}
+	for _, i := range t.indexes() {
+		if !suits(i) {
+			continue
+		}
+		consider(i.accessTo([]box{c.box}))
+		for _, choice := range c.choices {
+			boxes := make([]box, len(choice))
+			for n, b := range choice {
+				boxes[n] = c.narrow(t, b)
+			}
+			consider(i.accessTo(boxes))
+		}
+	}
+	return best
+}
+
+// narrow adds the rest of the filter to one alternative. Long lists are left out, or an OR of a
+// thousand terms beside an IN of a thousand values would take a million steps.
+func (c conditions) narrow(t *table, alternative box) box {
+	const longList = 16
+	b := maps.Clone(c.box)
+	maps.DeleteFunc(b, func(_ int, intervals []interval) bool { return len(intervals) > longList })
+	b.and(t.descriptor, alternative)
+	return b
+}
+
+// accessTo returns the ranges of the index that hold every row in the boxes.
+func (i *index) accessTo(boxes []box) *access {
+	a := &access{index: i, ranges: []engine.Range{}}
+	for _, b := range boxes {
+		ranges := i.rangesOf(b, maxRanges/len(boxes))
+		if ranges == nil {
+			return &access{index: i, share: 1}
+		}
+		a.ranges = append(a.ranges, ranges...)
+	}
+	widest := 0.0
+	for _, r := range a.ranges {
+		share := i.shareOf(r)
+		a.share, widest = a.share+share, max(widest, share)
+	}
+	// However long a list of values is, looking them up is taken to beat a scan.
+	a.share = min(a.share, max(widest, openRangeShare))
+	return a
+}
+
+// rangesOf returns nil if b does not narrow the index at all.
+func (i *index) rangesOf(b box, limit int) []engine.Range {
+	var ranges []engine.Range
+	for part := range i.parts {
+		intervals, ok := b[i.position(part)]
+		if !ok || len(ranges) > 1 && len(intervals) > 1 && len(ranges)*len(intervals) > limit {
+			break
+		}
+		if part == 0 {
+			ranges = []engine.Range{{}}
+		}
+		t := &i.column(part).Type
+		points := !slices.ContainsFunc(intervals, func(in interval) bool { return !in.isPoint(t) })
+		longer := make([]engine.Range, 0, len(ranges)*len(intervals))
+		for _, r := range ranges {
+			for _, in := range intervals {
+				if in.isPoint(t) {
+					longer = append(longer, engine.Range{Equal: append(slices.Clip(r.Equal), in.low.Cell)})
+				} else {
+					longer = append(longer, engine.Range{Equal: r.Equal, Low: in.low, High: in.high})
+				}
+			}
+		}
+		if ranges = longer; !points {
+			break
+		}
+	}
+	return ranges
+}
+
+func (i *index) shareOf(r engine.Range) float64 {
+	if i.findsOne(r) {
+		return uniqueShare
+	}
+	share := 1.0
+	for part := range r.Equal {
+		if part == 0 {
+			share = firstEqualityShare
+		} else {
+			share *= nextEqualityShare
+		}
+	}
+	switch low, high := r.Low.Cell != nil, r.High.Kind != engine.Unbounded; {
+	case low && high:
+		share *= closedRangeShare
+	case low || high:
+		share *= openRangeShare
+	}
+	return max(share, 2*uniqueShare)
+}
+
+// findsOne reports whether r holds at most one row.
+func (i *index) findsOne(r engine.Range) bool {
+	return i.IsUnique() && len(r.Equal) == len(i.parts) && !slices.ContainsFunc(r.Equal, func(cell []byte) bool { return cell == nil })
+}
+
+// yields reports whether reading the index sorts the rows in b by the columns at positions.
+// Rows with equal index columns follow in row-key order.
+func (i *index) yields(b box, positions []int) bool {
+	t := i.table.descriptor
+	parts := i.parts
+	// An entry of a unique index need not hold the row key.
+	if i.descriptor != nil && !i.descriptor.Unique {
+		parts = slices.Concat(parts, t.Key)
+	}
+	var settled []int
+	for _, wanted := range positions {
+		for !b.fixes(t, wanted) && !slices.Contains(settled, wanted) {
+			if len(parts) == 0 {
+				// Nothing is left to sort by once the row key is used up.
+				return !i.table.cells && (i.descriptor == nil || !i.descriptor.Unique)
+			}
+			position := t.Position(parts[0].Column)
+			if !b.fixes(t, position) && (parts[0].Prefix != 0 || position != wanted && !slices.Contains(settled, position)) {
+				return false
+			}
+			settled, parts = append(settled, position), parts[1:]
+		}
+	}
+	return true
+}

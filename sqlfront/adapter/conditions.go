@@ -1,0 +1,203 @@
+package adapter
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+
+	"cellar/catalog"
+	"cellar/sqlfront/columns"
+)
+
+// volatileFunctions give a new value, or have an effect, each time they are called.
+var volatileFunctions = []string{
+	"rand", "uuid", "uuid_short", "random_bytes", "sysdate", "sleep", "benchmark",
+	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
+}
+
+// source is a stored table as the filters just above it see it.
+type source struct {
+	*table
+	ctx *sql.Context
+	// ids holds the plan's ids of the table's columns.
+	ids sql.ColSet
+	// scope is the outer row, which precedes the table's columns in a filter's input.
+	scope sql.Row
+	// dry keeps subqueries from running and outer rows from being read: only the plan's shape is wanted.
+	dry bool
+	// err is the first error from evaluating a constant.
+	err error
+}
+
+// positionOf returns the position in the descriptor of the column that e is, or -1.
+func (s *source) positionOf(e sql.Expression) int {
+	field, ok := e.(*expression.GetField)
+	if !ok || !s.ids.Contains(field.Id()) {
+		return -1
+	}
+	position := s.descriptor.PositionOf(field.Name())
+	if s.cells && position >= 0 && !s.isKeyColumn(position) {
+		return -1
+	}
+	return position
+}
+
+// isKeyed reports whether the column at position is part of the row key or of an index.
+func (s *source) isKeyed(position int) bool {
+	return position >= 0 && (s.isKeyColumn(position) || slices.ContainsFunc(s.descriptor.Indexes, func(i catalog.Index) bool {
+		return hasPart(i.Parts, s.descriptor.Columns[position].ID)
+	}))
+}
+
+func (t *table) isKeyColumn(position int) bool {
+	return hasPart(t.descriptor.Key, t.descriptor.Columns[position].ID)
+}
+
+func hasPart(parts []catalog.KeyPart, id catalog.ColumnID) bool {
+	return slices.ContainsFunc(parts, func(part catalog.KeyPart) bool { return part.Column == id })
+}
+
+// conditionsOf reads filters that all hold.
+func (s *source) conditionsOf(filters []sql.Expression) conditions {
+	c := conditions{box: box{}}
+	for _, filter := range filters {
+		for _, term := range expression.SplitConjunction(s.ctx, filter) {
+			boxes := s.alternatives(term)
+			c.box.and(s.descriptor, hull(s.descriptor, boxes))
+			if len(boxes) > 1 && len(boxes[0]) > 0 {
+				c.choices = append(c.choices, boxes)
+			}
+		}
+	}
+	return c
+}
+
+// alternatives returns at least one box. Every row for which e is true lies in one of them.
+func (s *source) alternatives(e sql.Expression) []box {
+	switch e := e.(type) {
+	case *expression.And:
+		return []box{s.conditionsOf([]sql.Expression{e}).box}
+	case *expression.Or:
+		var boxes []box
+		for _, term := range expression.SplitDisjunction(e) {
+			boxes = append(boxes, s.alternatives(term)...)
+		}
+		return boxes
+	case *expression.Between:
+		b := s.comparison(sql.IndexScanOpGte, e.Val, e.Lower)
+		b.and(s.descriptor, s.comparison(sql.IndexScanOpLte, e.Val, e.Upper))
+		return []box{b}
+	}
+	op, left, right, ok := analyzer.IndexLeafChildren(e)
+	if !ok {
+		return []box{{}}
+	}
+	if list, ok := right.(expression.Tuple); ok && op == sql.IndexScanOpInSet && len(list) > 0 {
+		boxes := make([]box, len(list))
+		for i, item := range list {
+			boxes[i] = s.comparison(sql.IndexScanOpEq, left, item)
+		}
+		if _, ofRows := left.(expression.Tuple); ofRows {
+			return boxes
+		}
+		return []box{hull(s.descriptor, boxes)}
+	}
+	return []box{s.comparison(op, left, right)}
+}
+
+func (s *source) comparison(op sql.IndexScanOp, left, right sql.Expression) box {
+	if lefts, ok := left.(expression.Tuple); ok {
+		return s.rowComparison(op, lefts, right)
+	}
+	if right != nil && s.positionOf(left) < 0 {
+		op, left, right = op.Swap(), right, left
+	}
+	position := s.positionOf(left)
+	if !s.isKeyed(position) {
+		return box{}
+	}
+	switch op {
+	case sql.IndexScanOpIsNull:
+		return box{position: {point(nil)}}
+	case sql.IndexScanOpIsNotNull:
+		return box{position: {{afterNull, unbounded}}}
+	case sql.IndexScanOpEq, sql.IndexScanOpNullSafeEq, sql.IndexScanOpLt, sql.IndexScanOpLte, sql.IndexScanOpGt, sql.IndexScanOpGte:
+		if intervals, ok := s.compareWith(op, &s.descriptor.Columns[position].Type, right); ok {
+			return box{position: intervals}
+		}
+	default:
+	}
+	return box{}
+}
+
+// rowComparison reads (a, b) = (1, 2) whole, and of (a, b) > (1, 2) that a >= 1.
+func (s *source) rowComparison(op sql.IndexScanOp, lefts expression.Tuple, right sql.Expression) box {
+	b := box{}
+	rights, ok := right.(expression.Tuple)
+	if !ok || len(rights) != len(lefts) {
+		return b
+	}
+	switch op {
+	case sql.IndexScanOpEq, sql.IndexScanOpNullSafeEq:
+		for i := range lefts {
+			b.and(s.descriptor, s.comparison(op, lefts[i], rights[i]))
+		}
+	case sql.IndexScanOpGt, sql.IndexScanOpGte:
+		return s.comparison(sql.IndexScanOpGte, lefts[0], rights[0])
+	case sql.IndexScanOpLt, sql.IndexScanOpLte:
+		return s.comparison(sql.IndexScanOpLte, lefts[0], rights[0])
+	default:
+	}
+	return b
+}
+
+// compareWith returns the values of type t for which `column op e` may hold, if e is the same for all rows.
+func (s *source) compareWith(op sql.IndexScanOp, t *catalog.Type, e sql.Expression) ([]interval, bool) {
+	constant, deferred := s.classify(e)
+	if !constant || s.err != nil {
+		return nil, false
+	}
+	if deferred && s.dry {
+		zero, err := columns.Zero(s.ctx, t)
+		return placement{low: zero, high: zero, exact: true}.intervals(op), err == nil
+	}
+	input := s.scope
+	if deferred {
+		// A subquery counts on being given a row as wide as the filter's.
+		input = slices.Concat(s.scope, make(sql.Row, len(s.Schema(s.ctx))))
+	}
+	var value any
+	if value, s.err = e.Eval(s.ctx, input); s.err != nil {
+		return nil, false
+	}
+	intervals, _, ok := matching(s.ctx, op, t, value, e.Type(s.ctx))
+	return intervals, ok
+}
+
+// classify reports whether e has one value for all the table's rows, and whether that is known only
+// when the statement runs.
+func (s *source) classify(e sql.Expression) (constant, deferred bool) {
+	varies := transform.InspectExpr(s.ctx, e, func(_ *sql.Context, e sql.Expression) bool {
+		switch e := e.(type) {
+		case *expression.GetField:
+			deferred = true
+			return s.ids.Contains(e.Id()) || !s.dry && e.Index() >= len(s.scope)
+		case *plan.Subquery:
+			deferred = true
+			return !e.Correlated().Empty() || e.Volatile()
+		case *expression.BindVar, *expression.ProcedureParam:
+			deferred = true
+		case expression.Tuple:
+			return true
+		case sql.FunctionExpression:
+			return slices.Contains(volatileFunctions, strings.ToLower(e.FunctionName()))
+		}
+		return false
+	})
+	return !varies, deferred
+}

@@ -1,0 +1,94 @@
+package adapter
+
+import (
+	"math"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression"
+	"github.com/dolthub/go-mysql-server/sql/memo"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/transform"
+)
+
+// estimateFilters tells each filtered table how many rows it will yield, so that a join starts from the fewest.
+func estimateFilters(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+	return transform.Node(ctx, node, func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+		if _, ok := node.(*plan.Filter); !ok {
+			return node, transform.SameTree, nil
+		}
+		p := pipelineFrom(ctx, node, true)
+		if p == nil || p.filteredRows != 0 {
+			return node, transform.SameTree, nil
+		}
+		a := p.chooseAccess(p.conditionsOf(p.filters), anyIndex)
+		rows, _, err := p.RowCount(ctx)
+		if err != nil || a.ranges == nil {
+			return node, transform.SameTree, err
+		}
+		t := *p.table
+		// The library takes a share off for the filter, and must not reach zero.
+		t.filteredRows = max(uint64(float64(rows)*a.share), min(uint64(len(a.ranges)), rows)) + 1
+		node, err = p.with(&t)
+		return node, transform.NewTree, err
+	})
+}
+
+// nestedLoopPenalty makes a lookup or a hash join win wherever one is possible, since the sizes that
+// would favour a loop are guesses.
+const nestedLoopPenalty = 1e6
+
+type joinCoster struct{ memo.Coster }
+
+func (c joinCoster) EstimateCost(ctx *sql.Context, relation memo.RelExpr, statistics sql.StatsProvider) (float64, error) {
+	cost, err := c.Coster.EstimateCost(ctx, relation, statistics)
+	switch relation.(type) {
+	case *memo.MergeJoin, *memo.RangeHeapJoin:
+		// These read indexes by the library's own ranges.
+		cost = math.MaxFloat32
+	case *memo.InnerJoin, *memo.LeftJoin, *memo.SemiJoin, *memo.CrossJoin:
+		cost += nestedLoopPenalty
+	}
+	return cost, err
+}
+
+// lookup reads the rows that match the outer row of a join or a subquery. The plan has dropped the
+// equalities that the lookup stands for, so those that the index cannot decide are checked here.
+func (p *Planner) lookup(ctx *sql.Context, n *plan.IndexedTableAccess, t *table, outer sql.Row) (sql.RowIter, error) {
+	i := n.Index().(*index)
+	b := box{}
+	var checks []sql.Expression
+	for part, key := range n.Expressions() {
+		value, err := key.Eval(ctx, outer)
+		if err != nil {
+			return nil, err
+		}
+		op, column := sql.IndexScanOpEq, i.column(part)
+		if n.NullMask()[part] {
+			op = sql.IndexScanOpNullSafeEq
+		}
+		intervals, exact, ok := matching(ctx, op, &column.Type, value, key.Type(ctx))
+		if ok {
+			b[i.position(part)] = intervals
+		}
+		if ok && len(intervals) == 0 {
+			return sql.RowsToRowIter(), nil
+		}
+		if exact && i.parts[part].Prefix == 0 && checks == nil {
+			continue
+		}
+		schema := t.Schema(ctx)
+		position := schema.IndexOfColName(column.Name)
+		field := expression.NewGetField(position, schema[position].Type, column.Name, column.Nullable)
+		var check sql.Expression = expression.NewIsNull(field)
+		if value != nil {
+			check = expression.NewEquals(field, expression.NewLiteral(value, key.Type(ctx)))
+		}
+		checks = append(checks, check)
+	}
+	rows, err := t.rows(ctx, i.accessTo([]box{b}))
+	if err != nil || checks == nil {
+		return rows, err
+	}
+	check, err := p.Compiler.Repair(ctx, expression.JoinAnd(checks...))
+	return plan.NewFilterIter(check, rows), err
+}

@@ -1,0 +1,151 @@
+package session
+
+import (
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	_ "github.com/dolthub/go-mysql-server/sql/variables" // fills sql.SystemVariables
+
+	"cellar/sqlfront/sqlerr"
+)
+
+// Version is what the server calls itself. Clients choose their dialect by the number.
+const Version = "8.4.0-cellar"
+
+// DefaultCollation is MySQL 8.4's; the library's is binary.
+const DefaultCollation = sql.Collation_utf8mb4_0900_ai_ci
+
+const defaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+
+// Variables are copies of the system variables that statements consult as they run.
+type Variables struct {
+	Characteristics
+	Autocommit       bool
+	ForeignKeyChecks bool
+	SafeUpdates      bool
+	// SelectLimited is set when sql_select_limit cuts results short.
+	SelectLimited bool
+	// AutoIncrementStep and AutoIncrementOffset are one unless the client changed them.
+	AutoIncrementStep, AutoIncrementOffset uint64
+
+	// From sql_mode.
+	Strict             bool
+	NoAutoValueOnZero  bool
+	NoBackslashEscapes bool
+}
+
+// Variables returns the session's current settings, which the caller must not change.
+func (s *Session) Variables() *Variables { return &s.variables }
+
+// aliases pairs the variables that have two names.
+var aliases = map[string]string{
+	"tx_isolation": "transaction_isolation", "transaction_isolation": "tx_isolation",
+	"tx_read_only": "transaction_read_only", "transaction_read_only": "tx_read_only",
+}
+
+// SetSessionVariable implements sql.Session.
+func (s *Session) SetSessionVariable(ctx *sql.Context, name string, value any) error {
+	if err := s.BaseSession.SetSessionVariable(ctx, name, value); err != nil {
+		return err
+	}
+	if alias, ok := aliases[strings.ToLower(name)]; ok {
+		if err := s.BaseSession.SetSessionVariable(ctx, alias, value); err != nil {
+			return err
+		}
+	}
+	autocommitted := s.variables.Autocommit
+	s.loadVariables()
+	if s.variables.Autocommit && !autocommitted {
+		// Switching autocommit on commits, even after BEGIN.
+		s.explicit = false
+	}
+	return nil
+}
+
+func (s *Session) loadVariables() {
+	mode := sql.NewSqlModeFromString(s.text("sql_mode"))
+	isolation := s.text("transaction_isolation")
+	s.variables = Variables{
+		Characteristics: Characteristics{
+			ReadCommitted: isolation == "READ-COMMITTED" || isolation == "READ-UNCOMMITTED",
+			ReadOnly:      s.number("transaction_read_only") != 0,
+		},
+		Autocommit:          s.number("autocommit") != 0,
+		ForeignKeyChecks:    s.number("foreign_key_checks") != 0,
+		SafeUpdates:         s.number("sql_safe_updates") != 0,
+		SelectLimited:       s.number("sql_select_limit") < math.MaxInt32,
+		AutoIncrementStep:   s.number("auto_increment_increment"),
+		AutoIncrementOffset: s.number("auto_increment_offset"),
+		Strict:              mode.ModeEnabled("STRICT_TRANS_TABLES") || mode.ModeEnabled("STRICT_ALL_TABLES") || mode.ModeEnabled("TRADITIONAL"),
+		NoAutoValueOnZero:   mode.ModeEnabled(sql.NoAutoValueOnZero),
+		NoBackslashEscapes:  mode.ModeEnabled("NO_BACKSLASH_ESCAPES"),
+	}
+	s.Txn.Settings.LockWait = time.Duration(s.number("innodb_lock_wait_timeout")) * time.Second
+	s.Txn.Settings.TableWait = time.Duration(s.number("lock_wait_timeout")) * time.Second
+	s.Txn.Settings.EventualIndexes = s.text("index_reads") == "eventual"
+	s.epoch++
+}
+
+// text and number read variables that DefineVariables guarantees, so they cannot fail.
+func (s *Session) text(name string) string {
+	value, _ := s.GetSessionVariable(nil, name)
+	text, _ := value.(string)
+	return text
+}
+
+func (s *Session) number(name string) uint64 {
+	value, _ := s.GetSessionVariable(nil, name)
+	converted, _, _ := types.Uint64.Convert(s.ctx, value)
+	n, _ := converted.(uint64)
+	return n
+}
+
+// DefineVariables gives the library's system variables, which are global to the process, Cellar's
+// defaults and limits. Calls after the first do nothing.
+var DefineVariables = sync.OnceFunc(func() {
+	for name, value := range map[string]any{
+		"version":                Version,
+		"version_comment":        "Cellar",
+		"sql_mode":               defaultSQLMode,
+		"lower_case_table_names": int64(2),
+		"collation_connection":   DefaultCollation.Name(),
+		"collation_database":     DefaultCollation.Name(),
+		"collation_server":       DefaultCollation.Name(),
+	} {
+		redefine(name, func(v *sql.MysqlSystemVariable) { v.Default = value })
+	}
+	redefine("innodb_lock_wait_timeout", func(v *sql.MysqlSystemVariable) {
+		v.Type, v.Default = types.NewSystemIntType(v.Name, 1, 1<<30, false), int64(50)
+	})
+	for _, name := range []string{"transaction_isolation", "tx_isolation"} {
+		redefine(name, func(v *sql.MysqlSystemVariable) { v.NotifyChanged = refuseSerializable })
+	}
+	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&sql.MysqlSystemVariable{
+		Name:    "index_reads",
+		Scope:   sql.GetMysqlScope(sql.SystemVariableScope_Both),
+		Dynamic: true,
+		Type:    types.NewSystemEnumType("index_reads", "exact", "eventual"),
+		Default: "exact",
+	}})
+})
+
+func redefine(name string, edit func(*sql.MysqlSystemVariable)) {
+	stock, _, _ := sql.SystemVariables.GetGlobal(name)
+	v := *stock.(*sql.MysqlSystemVariable)
+	edit(&v)
+	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&v})
+}
+
+// ErrSerializable refuses the one isolation level that needs gap locks.
+var ErrSerializable = sqlerr.Unsupported("the SERIALIZABLE isolation level")
+
+func refuseSerializable(_ *sql.Context, _ sql.SystemVariableScope, value sql.SystemVarValue) error {
+	if value.Val == "SERIALIZABLE" {
+		return ErrSerializable
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+package sqlerr
+
+// Code is one of MySQL's error numbers.
+type Code int
+
+// The numbers that Cellar reports.
+const (
+	DatabaseExists         Code = 1007
+	NoDatabaseToDrop       Code = 1008
+	DatabaseAccessDenied   Code = 1044
+	NoDatabaseSelected     Code = 1046
+	BadNull                Code = 1048
+	UnknownDatabase        Code = 1049
+	TableExists            Code = 1050
+	UnknownTable           Code = 1051
+	AmbiguousColumn        Code = 1052
+	UnknownColumn          Code = 1054
+	NotInGroupBy           Code = 1055
+	NameTooLong            Code = 1059
+	DuplicateColumn        Code = 1060
+	DuplicateKeyName       Code = 1061
+	DuplicateEntry         Code = 1062
+	BadColumnSpecifier     Code = 1063
+	Syntax                 Code = 1064
+	EmptyQuery             Code = 1065
+	DuplicateAlias         Code = 1066
+	InvalidDefault         Code = 1067
+	MultiplePrimaryKeys    Code = 1068
+	TooManyKeys            Code = 1069
+	TooManyKeyParts        Code = 1070
+	KeyTooLong             Code = 1071
+	UnknownKeyColumn       Code = 1072
+	ColumnTooLong          Code = 1074
+	BadAutoIncrement       Code = 1075
+	BadPrefix              Code = 1089
+	LastColumn             Code = 1090
+	CannotDrop             Code = 1091
+	UnknownThread          Code = 1094
+	KillDenied             Code = 1095
+	NoTablesUsed           Code = 1096
+	BadDatabaseName        Code = 1102
+	BadTableName           Code = 1103
+	Unknown                Code = 1105
+	ColumnTwice            Code = 1110
+	BadGroupFunction       Code = 1111
+	NoColumns              Code = 1113
+	TooManyColumns         Code = 1117
+	TooLarge               Code = 1118
+	ValueCount             Code = 1136
+	InvalidNull            Code = 1138
+	MixedGrouping          Code = 1140
+	TableAccessDenied      Code = 1142
+	NoSuchTable            Code = 1146
+	BadColumnName          Code = 1166
+	BlobKeyWithoutPrefix   Code = 1170
+	NullInPrimaryKey       Code = 1171
+	TooManyRows            Code = 1172
+	UnsafeUpdate           Code = 1175
+	UnknownKey             Code = 1176
+	UnknownVariable        Code = 1193
+	LockWaitTimeout        Code = 1205
+	WrongArguments         Code = 1210
+	Deadlock               Code = 1213
+	CannotAddForeignKey    Code = 1215
+	WrongUsage             Code = 1221
+	ColumnCountDiffers     Code = 1222
+	SessionVariable        Code = 1228
+	GlobalVariable         Code = 1229
+	BadVariableValue       Code = 1231
+	NotSupported           Code = 1235
+	ReadOnlyVariable       Code = 1238
+	BadForeignKey          Code = 1239
+	OperandColumns         Code = 1241
+	SubqueryRows           Code = 1242
+	UnknownStatement       Code = 1243
+	CollationMismatch      Code = 1253
+	OutOfRange             Code = 1264
+	DataTruncated          Code = 1265
+	CollationMix           Code = 1267
+	UnknownCollation       Code = 1273
+	BadIndexName           Code = 1280
+	NotUpdatable           Code = 1288
+	BadTemporalValue       Code = 1292
+	InvalidOnUpdate        Code = 1294
+	UnknownTimeZone        Code = 1298
+	AlreadyExists          Code = 1304
+	DoesNotExist           Code = 1305
+	Interrupted            Code = 1317
+	WrongObject            Code = 1347
+	ViewColumnCount        Code = 1353
+	InvalidView            Code = 1356
+	TriggerExists          Code = 1359
+	NoSuchTrigger          Code = 1360
+	NoDefault              Code = 1364
+	BadValue               Code = 1366
+	AccountOperationFailed Code = 1396
+	DataTooLong            Code = 1406
+	DefinitionChanged      Code = 1412
+	TriggerInOtherDatabase Code = 1435
+	TriggerTableInUse      Code = 1442
+	RowIsReferenced        Code = 1451
+	NoReferencedRow        Code = 1452
+	RecursionLimit         Code = 1456
+	ViewRecursion          Code = 1462
+	AutoIncrementExhausted Code = 1467
+	PartitionColumns       Code = 1503
+	IndexNeeded            Code = 1553
+	TransactionInProgress  Code = 1568
+	ParameterCount         Code = 1582
+	TruncateReferenced     Code = 1701
+	ReadOnlyTransaction    Code = 1792
+	NoParentIndex          Code = 1822
+	NoParentTable          Code = 1824
+	DuplicateForeignKey    Code = 1826
+	ColumnInForeignKey     Code = 1828
+	ColumnInParentKey      Code = 1829
+	SetNullOnNotNull       Code = 1830
+	CascadeTooDeep         Code = 3008
+	GeneratedFunction      Code = 3102
+	GeneratedValue         Code = 3105
+	GeneratedOrder         Code = 3107
+	GeneratedDependency    Code = 3108
+	GeneratedAutoIncrement Code = 3109
+	InvalidJSON            Code = 3140
+	InvalidJSONArgument    Code = 3141
+	JSONKey                Code = 3152
+	UnknownLockedTable     Code = 3568
+	LockNotAvailable       Code = 3572
+	RecursionAborted       Code = 3636
+	DropReferenced         Code = 3730
+	NoParentColumn         Code = 3734
+	DefaultFunction        Code = 3769
+	IncompatibleForeignKey Code = 3780
+	CheckFunction          Code = 3814
+	CheckAutoIncrement     Code = 3818
+	CheckViolated          Code = 3819
+	UnknownCheck           Code = 3821
+	DuplicateCheck         Code = 3822
+	CheckOnCascade         Code = 3823
+	DefaultDependency      Code = 3837
+	UnknownConstraint      Code = 3940
+	CheckDependency        Code = 3959
+)
+
+// state returns the code's SQLSTATE.
+func (c Code) state() string {
+	switch c {
+	case DataTruncated:
+		return "01000"
+	case ColumnCountDiffers, OperandColumns, SubqueryRows:
+		return "21000"
+	case ValueCount:
+		return "21S01"
+	case DataTooLong:
+		return "22001"
+	case OutOfRange:
+		return "22003"
+	case InvalidNull:
+		return "22004"
+	case BadTemporalValue:
+		return "22007"
+	case InvalidJSON, InvalidJSONArgument:
+		return "22032"
+	case BadNull, AmbiguousColumn, DuplicateEntry, RowIsReferenced, NoReferencedRow:
+		return "23000"
+	case TransactionInProgress:
+		return "25001"
+	case ReadOnlyTransaction:
+		return "25006"
+	case NoDatabaseSelected:
+		return "3D000"
+	case Deadlock:
+		return "40001"
+	case DatabaseAccessDenied, UnknownDatabase, NotInGroupBy, NameTooLong, DuplicateKeyName, BadColumnSpecifier,
+		Syntax, EmptyQuery, DuplicateAlias, InvalidDefault, MultiplePrimaryKeys, TooManyKeys,
+		TooManyKeyParts, KeyTooLong, UnknownKeyColumn, ColumnTooLong, BadAutoIncrement, LastColumn,
+		CannotDrop, BadDatabaseName, BadTableName, ColumnTwice, NoColumns, TooManyColumns,
+		TooLarge, MixedGrouping, TableAccessDenied, BadColumnName, BlobKeyWithoutPrefix, NullInPrimaryKey,
+		TooManyRows, UnknownKey, BadVariableValue, NotSupported, BadForeignKey, CollationMismatch,
+		BadIndexName, AlreadyExists, DoesNotExist, ParameterCount, TruncateReferenced, JSONKey:
+		return "42000"
+	case TableExists:
+		return "42S01"
+	case UnknownTable, NoSuchTable:
+		return "42S02"
+	case DuplicateColumn:
+		return "42S21"
+	case UnknownColumn:
+		return "42S22"
+	case Interrupted:
+		return "70100"
+	}
+	return "HY000"
+}
