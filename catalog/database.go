@@ -1,6 +1,9 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Database describes a namespace. A published descriptor never changes: edit a Clone.
 // The JSON names are file format.
@@ -11,6 +14,9 @@ type Database struct {
 	Views      []Definition `json:"views,omitempty"`
 	Triggers   []Definition `json:"triggers,omitempty"`
 	Procedures []Definition `json:"procedures,omitempty"`
+	// Retention and ExpireAfter, unless zero, are what new tables start with.
+	Retention   Retention     `json:"retention,omitzero"`
+	ExpireAfter time.Duration `json:"expire_after,omitempty"`
 }
 
 // Definition is a schema object that is kept as SQL text, which only sqlfront reads.

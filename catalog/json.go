@@ -121,13 +121,13 @@ func appendJSON(ctx context.Context, dst []byte, v any, depth int) (_ []byte, er
 			if i > 0 {
 				dst = append(dst, ", "...)
 			}
-			if dst, err = appendJSON(ctx, append(appendJSONString(dst, key), ": "...), v[key], depth+1); err != nil {
+			if dst, err = appendJSON(ctx, append(AppendJSONString(dst, key), ": "...), v[key], depth+1); err != nil {
 				return nil, err
 			}
 		}
 		return append(dst, '}'), nil
 	case string:
-		return appendJSONString(dst, v), nil
+		return AppendJSONString(dst, v), nil
 	case float64:
 		if isJSONInteger(v) {
 			return strconv.AppendInt(dst, int64(v), 10), nil
@@ -139,7 +139,8 @@ func appendJSON(ctx context.Context, dst []byte, v any, depth int) (_ []byte, er
 	}
 }
 
-func appendJSONString(dst []byte, s string) []byte {
+// AppendJSONString quotes text as MySQL does in JSON.
+func AppendJSONString(dst []byte, s string) []byte {
 	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
 	dst = append(dst, '"')
 	for _, b := range []byte(s) {

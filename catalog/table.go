@@ -13,12 +13,6 @@ type ID uint32
 // ColumnID identifies a column within its table. Records hold it in place of a name, and it is never reused.
 type ColumnID uint32
 
-// FamilyID identifies a family within its table. The default family is zero.
-type FamilyID uint16
-
-// DefaultFamily is the name of the family that holds every column not placed elsewhere.
-const DefaultFamily = "default"
-
 // Table describes one version of a table. A published descriptor never changes: edit a Clone.
 // The JSON names are file format.
 type Table struct {
@@ -42,8 +36,12 @@ type Table struct {
 	ForeignKeys  []ForeignKey `json:"foreign_keys,omitempty"`
 	Collation    string       `json:"collation"`
 	Comment      string       `json:"comment,omitempty"`
+	Expiry       RowExpiry    `json:"expiry,omitzero"`
+	// Disabled tables refuse reads and writes.
+	Disabled bool `json:"disabled,omitempty"`
 
 	LastColumnID ColumnID    `json:"last_column_id"`
+	LastFamilyID FamilyID    `json:"last_family_id,omitempty"`
 	LastBucket   keys.Family `json:"last_bucket"`
 }
 
@@ -76,16 +74,6 @@ type KeyPart struct {
 type Partitioning struct {
 	Columns int `json:"columns"`
 	Slots   int `json:"slots"`
-}
-
-// Family is a group of columns that are stored together and share a retention.
-type Family struct {
-	ID   FamilyID `json:"id"`
-	Name string   `json:"name"`
-	// Bucket holds the newest cells, and the next number their older versions. The engine assigns it.
-	Bucket keys.Family `json:"bucket"`
-	// Versions is how many versions of a cell are kept, at least one.
-	Versions int `json:"versions"`
 }
 
 // IndexKind says when an index's entries are written, and where.
@@ -154,6 +142,12 @@ func (t *Table) NewColumnID() ColumnID {
 	return t.LastColumnID
 }
 
+// NewFamilyID returns an id that no family of the table has had.
+func (t *Table) NewFamilyID() FamilyID {
+	t.LastFamilyID++
+	return t.LastFamilyID
+}
+
 // Position returns where a column stands in Columns, or -1.
 func (t *Table) Position(id ColumnID) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.ID == id })
@@ -165,7 +159,7 @@ func (t *Table) PositionOf(name string) int {
 }
 
 // Keyless reports whether the table was declared without a primary key.
-func (t *Table) Keyless() bool { return t.Columns[len(t.Columns)-1].Hidden }
+func (t *Table) Keyless() bool { return len(t.Columns) > 0 && t.Columns[len(t.Columns)-1].Hidden }
 
 // Index returns the index of that name, or nil. Case does not count.
 func (t *Table) Index(name string) *Index {
@@ -185,4 +179,32 @@ func (t *Table) Family(id FamilyID) *Family {
 		}
 	}
 	return nil
+}
+
+// FamilyNamed returns the family of that name, or nil. Case does not count.
+func (t *Table) FamilyNamed(name string) *Family {
+	for i := range t.Families {
+		if strings.EqualFold(t.Families[i].Name, name) {
+			return &t.Families[i]
+		}
+	}
+	return nil
+}
+
+// IsDynamic reports whether the column at a position shows a dynamic family.
+func (t *Table) IsDynamic(position int) bool {
+	f := t.Family(t.Columns[position].Family)
+	return f != nil && f.Dynamic
+}
+
+// InKey reports whether a column is part of the primary key.
+func (t *Table) InKey(id ColumnID) bool { return hasColumn(t.Key, id) }
+
+// Indexed reports whether a column is part of a secondary index.
+func (t *Table) Indexed(id ColumnID) bool {
+	return slices.ContainsFunc(t.Indexes, func(i Index) bool { return hasColumn(i.Parts, id) })
+}
+
+func hasColumn(parts []KeyPart, id ColumnID) bool {
+	return slices.ContainsFunc(parts, func(part KeyPart) bool { return part.Column == id })
 }

@@ -118,11 +118,19 @@ func (n *Node) Abandon() error { return errors.Join(n.host.Close(false), n.folde
 // Now returns the time by the oracle.
 func (n *Node) Now() keys.Timestamp { return n.oracle.Now(nil) }
 
+// Stamp returns a time by the oracle that is above all earlier ones.
+func (n *Node) Stamp() keys.Timestamp { return n.oracle.Commit() }
+
 // LockWaits returns how many transactions wait for a lock.
 func (n *Node) LockWaits() int { return n.host.LockWaits() }
 
 // Flush moves every commit so far from the write buffers to the files.
 func (n *Node) Flush() error { return n.eachReplica((*replica.Replica).Flush) }
+
+// Compact flushes, and then rewrites the files that have much unused room.
+func (n *Node) Compact(ctx context.Context) error {
+	return n.eachReplica(func(r *replica.Replica) error { return r.Compact(ctx) })
+}
 
 // Check verifies the files of all shards.
 func (n *Node) Check() error { return n.eachReplica((*replica.Replica).Check) }
@@ -144,13 +152,14 @@ func (n *Node) Outboxes() (outboxes []*replica.Outbox) {
 	return outboxes
 }
 
-// Spaces returns the spaces that hold data on this node.
-func (n *Node) Spaces() (all []keys.Space, err error) {
+// Prefixes returns the prefixes that hold data on this node, in order.
+func (n *Node) Prefixes() (all []keys.Prefix, err error) {
 	err = n.eachReplica(func(r *replica.Replica) error {
-		spaces, err := r.Spaces()
-		all = append(all, spaces...)
+		prefixes, err := r.Prefixes()
+		all = append(all, prefixes...)
 		return err
 	})
+	slices.SortFunc(all, keys.Prefix.Compare)
 	return slices.Compact(all), err
 }
 
@@ -186,11 +195,20 @@ func (n *Node) Estimate(space keys.Space, family keys.Family) (total uint64, err
 	return total, nil
 }
 
-// DropSpace removes a space that nobody reads or writes any more. It is not atomic, and can be repeated.
-func (n *Node) DropSpace(ctx context.Context, space keys.Space) error {
-	drop := ops.Append(nil, ops.Op{Key: keys.New(space, 0, nil), DropSpace: true})
-	for _, r := range n.routesOf(keys.Span{Space: space}) {
-		if _, err := r.shard.Commit(ctx, drop, true); err != nil {
+// Drop removes the keys with some prefixes, which nobody reads or writes any more. It is not atomic,
+// and can be repeated.
+func (n *Node) Drop(ctx context.Context, prefixes []keys.Prefix) error {
+	for _, r := range n.routes {
+		var drops []byte
+		for _, prefix := range prefixes {
+			if _, holds := r.rows.Clip(prefix.Span()); holds {
+				drops = ops.Append(drops, ops.Op{Key: prefix[:], Drop: true})
+			}
+		}
+		if drops == nil {
+			continue
+		}
+		if _, err := r.shard.Commit(ctx, drops, true); err != nil {
 			return err
 		}
 	}

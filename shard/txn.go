@@ -79,7 +79,8 @@ func (t *Txn) Writes() int { return len(t.writes.writes) }
 // Size returns the bytes that Commit would log.
 func (t *Txn) Size() int { return len(t.writes.encoded) }
 
-// RollbackTo takes back all but the first writes. Locks stay. Open iterators must not be used again.
+// RollbackTo takes back all but the first writes. Locks stay. An iterator whose view holds later
+// writes must not be used again.
 func (t *Txn) RollbackTo(writes int) { t.writes.truncate(writes) }
 
 // Commit applies the writes and ends the transaction, also when it fails.

@@ -40,7 +40,7 @@ type Buffer struct {
 	trees map[keys.Prefix]*btree.BTreeG[item]
 	// older holds the records that are no longer their key's newest.
 	older   []record
-	dropped []keys.Space
+	dropped []keys.Prefix
 	block   []byte
 	size    atomic.Int64
 }
@@ -147,16 +147,16 @@ func (b *Buffer) allocate(n int) []byte {
 	return taken
 }
 
-// DropSpace forgets a space's keys, and notes that older layers must forget them too.
-func (b *Buffer) DropSpace(space keys.Space) {
+// Drop forgets the keys with a prefix, and notes that older layers must forget them too.
+func (b *Buffer) Drop(prefix keys.Prefix) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.trees, func(p keys.Prefix, _ *btree.BTreeG[item]) bool { return p.Space() == space })
-	b.dropped = append(b.dropped, space)
+	delete(b.trees, prefix)
+	b.dropped = append(b.dropped, prefix)
 }
 
-// Dropped returns the spaces passed to DropSpace.
-func (b *Buffer) Dropped() []keys.Space {
+// Dropped returns the prefixes passed to Drop.
+func (b *Buffer) Dropped() []keys.Prefix {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return b.dropped
@@ -166,7 +166,7 @@ func (b *Buffer) Dropped() []keys.Space {
 func (b *Buffer) Prefixes() []keys.Prefix {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	return slices.SortedFunc(maps.Keys(b.trees), func(p, q keys.Prefix) int { return bytes.Compare(p[:], q[:]) })
+	return slices.SortedFunc(maps.Keys(b.trees), keys.Prefix.Compare)
 }
 
 // Count returns how many keys, deleted ones included, have a prefix.

@@ -103,3 +103,6 @@ func (p Prefix) Space() Space { return SpaceOf(p[:]) }
 func (p Prefix) Span() Span {
 	return Span{Space: p.Space(), Family: Family(binary.BigEndian.Uint16(p[spaceLen:]))}
 }
+
+// Compare orders prefixes as their keys are ordered.
+func (p Prefix) Compare(other Prefix) int { return bytes.Compare(p[:], other[:]) }

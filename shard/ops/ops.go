@@ -18,8 +18,8 @@ type Op struct {
 	Origin []byte
 	// At, if set, is the timestamp that a shipped change takes in place of its commit's.
 	At keys.Timestamp
-	// DropSpace removes every key of Key's space, for all snapshots.
-	DropSpace bool
+	// Drop removes every key that has Key's prefix, for all snapshots.
+	Drop bool
 }
 
 // An op is its flags, then whichever of these it has: at (u64), origin, key, value. The last three
@@ -28,7 +28,7 @@ const (
 	flagDelete = 1 << iota
 	flagOrigin
 	flagAt
-	flagDropSpace
+	flagDrop
 	flagsEnd
 )
 
@@ -49,8 +49,8 @@ func Append(dst []byte, op Op) []byte {
 	}
 	dst = appendBytes(dst, op.Key)
 	switch {
-	case op.DropSpace:
-		dst[start] |= flagDropSpace
+	case op.Drop:
+		dst[start] |= flagDrop
 	case op.Delete:
 		dst[start] |= flagDelete
 	default:
@@ -80,7 +80,7 @@ func (r *Reader) Next() bool {
 		return false
 	}
 	flags := r.take(1)[0]
-	r.Op = Op{Delete: flags&flagDelete != 0, DropSpace: flags&flagDropSpace != 0}
+	r.Op = Op{Delete: flags&flagDelete != 0, Drop: flags&flagDrop != 0}
 	if flags&flagAt != 0 {
 		if at := r.take(8); at != nil {
 			r.Op.At = keys.Timestamp(binary.LittleEndian.Uint64(at))
@@ -90,7 +90,7 @@ func (r *Reader) Next() bool {
 		r.Op.Origin = r.bytes()
 	}
 	r.Op.Key = r.bytes()
-	if flags&(flagDelete|flagDropSpace) == 0 {
+	if flags&(flagDelete|flagDrop) == 0 {
 		r.Op.Value = r.bytes()
 	}
 	if flags >= flagsEnd || len(r.Op.Key) < keys.PrefixLen {

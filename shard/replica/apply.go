@@ -30,8 +30,8 @@ func (r *Replica) apply(entry *raftpb.Entry) error {
 	reader := ops.Read(entry.Data[headerLen:])
 	for reader.Next() {
 		switch op := &reader.Op; {
-		case op.DropSpace:
-			r.store.DropSpace(keys.SpaceOf(op.Key))
+		case op.Drop:
+			r.store.Drop(keys.PrefixOf(op.Key))
 		case op.Origin != nil && !r.descriptor.Rows.Contains(op.Key):
 			owed = ops.Append(owed, *op)
 		case op.At == 0:

@@ -97,7 +97,7 @@ func (r *Replica) validate(writes []byte) error {
 			home = op.Origin
 		}
 		switch {
-		case op.DropSpace:
+		case op.Drop:
 		case len(op.Key) == keys.PrefixLen || len(op.Key) > keys.MaxLen || len(home) < keys.PrefixLen:
 			return ops.ErrMalformed
 		case !r.descriptor.Rows.Contains(home):

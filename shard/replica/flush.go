@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cellar/shard/keys"
+	"cellar/shard/store"
 	"cellar/shard/wal"
 )
 
@@ -195,6 +196,20 @@ func (r *Replica) finishFlush() error {
 	}
 	h.roundMu.Unlock()
 	return h.log.Release(needed)
+}
+
+// Compact flushes the shard and gives its file's unused room back.
+func (r *Replica) Compact(ctx context.Context) error {
+	if err := r.Flush(); err != nil {
+		return err
+	}
+	r.host.flushMu.Lock()
+	defer r.host.flushMu.Unlock()
+	err := r.store.Compact(ctx)
+	if errors.Is(err, store.ErrDamaged) {
+		r.fail(err)
+	}
+	return err
 }
 
 // Check flushes the shard and verifies its file.

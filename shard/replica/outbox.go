@@ -118,6 +118,26 @@ func (o *Outbox) Delivered(through keys.Timestamp) {
 	o.notify()
 }
 
+// Drain waits until nothing is left to deliver.
+func (o *Outbox) Drain(ctx context.Context) error {
+	return o.await(ctx, func(undelivered []Owed) bool { return len(undelivered) == 0 })
+}
+
+// Backlog counts the undelivered writes to a space, and returns the timestamp of the first.
+func (o *Outbox) Backlog(space keys.Space) (writes int, since keys.Timestamp) {
+	o.mu.Lock()
+	undelivered := slices.Clone(o.records[o.after(o.shipped):])
+	o.mu.Unlock()
+	for _, record := range slices.Backward(undelivered) {
+		for reader := ops.Read(record.Writes); reader.Next(); {
+			if keys.SpaceOf(reader.Op.Key) == space {
+				writes, since = writes+1, record.At
+			}
+		}
+	}
+	return writes, since
+}
+
 func (o *Outbox) shippedThrough() keys.Timestamp {
 	o.mu.Lock()
 	defer o.mu.Unlock()

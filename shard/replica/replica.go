@@ -137,8 +137,8 @@ func (r *Replica) fail(cause error) {
 // Estimate returns about how many keys have a prefix.
 func (r *Replica) Estimate(prefix keys.Prefix) (uint64, error) { return r.store.Estimate(prefix) }
 
-// Spaces returns the spaces that hold data.
-func (r *Replica) Spaces() ([]keys.Space, error) { return r.store.Spaces() }
+// Prefixes returns the prefixes that hold data.
+func (r *Replica) Prefixes() ([]keys.Prefix, error) { return r.store.Prefixes() }
 
 // Lock locks a key until Unlock, and reports whether that meant waiting.
 func (r *Replica) Lock(ctx context.Context, owner locks.Owner, key []byte, mode locks.Mode, patience time.Duration) (bool, error) {

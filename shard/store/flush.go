@@ -35,7 +35,7 @@ func (s *Store) Flush(horizon keys.Timestamp, state []byte) error {
 	}
 	for done := false; !done; {
 		err := guard(func() error {
-			return s.db.Update(func(tx *bolt.Tx) (err error) {
+			return s.db.Load().Update(func(tx *bolt.Tx) (err error) {
 				if done, err = f.step(tx); err != nil || !done {
 					return err
 				}
@@ -64,7 +64,7 @@ func (s *Store) NextCleanup() (at keys.Timestamp, err error) {
 type flush struct {
 	frozen  *buffer.Buffer
 	horizon keys.Timestamp
-	dropped []keys.Space
+	dropped []keys.Prefix
 	// spans is what is left to write.
 	spans []keys.Span
 
@@ -88,7 +88,7 @@ func (f *flush) step(tx *bolt.Tx) (done bool, err error) {
 	if err := f.clean(); err != nil || f.full() {
 		return false, err
 	}
-	if err := f.dropSpaces(); err != nil {
+	if err := f.dropBuckets(); err != nil {
 		return false, err
 	}
 	for len(f.spans) > 0 && !f.full() {
@@ -168,17 +168,13 @@ func (f *flush) removeTombstone(key []byte) error {
 	return bucket.Delete(suffix)
 }
 
-func (f *flush) dropSpaces() error {
-	for _, space := range f.dropped {
-		first := keys.New(space, 0, nil)
-		for {
-			name, _ := f.tx.Cursor().Seek(first)
-			if len(name) != keys.PrefixLen || keys.SpaceOf(name) != space {
-				break
-			}
-			if err := f.tx.DeleteBucket(name); err != nil {
-				return err
-			}
+func (f *flush) dropBuckets() error {
+	for _, prefix := range f.dropped {
+		if f.tx.Bucket(prefix[:]) == nil {
+			continue
+		}
+		if err := f.tx.DeleteBucket(prefix[:]); err != nil {
+			return err
 		}
 	}
 	f.dropped = nil

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"cellar/shard/buffer"
 	"cellar/shard/disk"
@@ -24,17 +26,25 @@ import (
 
 // Store is a map from keys to versions.
 type Store struct {
-	db     *bolt.DB
+	path string
+	// db is replaced by Compact.
+	db     atomic.Pointer[bolt.DB]
 	layers atomic.Pointer[layers]
 }
 
 // layers lists the buffers from newest to oldest: the active one, and during a flush the frozen one.
 type layers []*buffer.Buffer
 
+const (
+	// growthBytes is the spare room that a file gets each time it grows.
+	growthBytes     = 128 << 10
+	temporarySuffix = ".tmp"
+)
+
 var stateKey = []byte("state")
 
 func openFile(path string, flags int) (*bolt.DB, error) {
-	return bolt.Open(path, 0o600, &bolt.Options{
+	db, err := bolt.Open(path, 0o600, &bolt.Options{
 		Timeout:      time.Second,
 		FreelistType: bolt.FreelistMapType,
 		NoStatistics: true,
@@ -45,16 +55,19 @@ func openFile(path string, flags int) (*bolt.DB, error) {
 			return os.OpenFile(name, flag&^os.O_CREATE|flags, mode)
 		},
 	})
+	if err == nil {
+		db.AllocSize = growthBytes
+	}
+	return db, err
 }
 
 // Create makes, or replaces, an empty store whose owner has the given state.
 func Create(path string, state []byte) error {
-	temporary := path + ".tmp"
+	temporary := path + temporarySuffix
 	db, err := openFile(temporary, os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
-	db.AllocSize = 0
 	err = db.Update(func(tx *bolt.Tx) error {
 		for _, name := range [][]byte{stateBucket, undoBucket, dueBucket} {
 			if _, err := tx.CreateBucket(name); err != nil {
@@ -75,24 +88,27 @@ func putState(tx *bolt.Tx, state []byte) error {
 
 // Open opens a store, and returns the state that its last flush was given.
 func Open(path string) (_ *Store, state []byte, err error) {
-	s := &Store{}
+	s := &Store{path: path}
 	s.layers.Store(&layers{buffer.New()})
-	if err := guard(func() (err error) { s.db, err = openFile(path, 0); return err }); err != nil {
+	var db *bolt.DB
+	if err := guard(func() (err error) { db, err = openFile(path, 0); return err }); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
+	s.db.Store(db)
+	_ = os.Remove(path + temporarySuffix) // A crash may have cut a compaction short.
 	err = s.view(func(tx *bolt.Tx) error {
 		v, err := parseRecord(stateKey, tx.Bucket(stateBucket).Get(stateKey))
 		state = bytes.Clone(v.Value)
 		return err
 	})
 	if err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.db.Close())
+		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
 	return s, state, nil
 }
 
 // Close closes the file, and loses what was not flushed.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return s.db.Load().Close() }
 
 // guard turns the panics and memory faults by which bbolt shows damage into errors.
 func guard(use func() error) (err error) {
@@ -106,7 +122,13 @@ func guard(use func() error) (err error) {
 }
 
 func (s *Store) view(read func(*bolt.Tx) error) error {
-	return guard(func() error { return s.db.View(read) })
+	for {
+		db := s.db.Load()
+		err := guard(func() error { return db.View(read) })
+		if err == nil || !errors.Is(err, bolterrors.ErrDatabaseNotOpen) || db == s.db.Load() {
+			return err
+		}
+	}
 }
 
 func (s *Store) active() *buffer.Buffer { return (*s.layers.Load())[0] }
@@ -114,8 +136,8 @@ func (s *Store) active() *buffer.Buffer { return (*s.layers.Load())[0] }
 // Put adds a version of a key.
 func (s *Store) Put(key []byte, v buffer.Version) { s.active().Put(key, v) }
 
-// DropSpace has the next flush remove a space. Nobody may read the space from now on.
-func (s *Store) DropSpace(space keys.Space) { s.active().DropSpace(space) }
+// Drop has the next flush remove the keys with a prefix. Nobody may read them from now on.
+func (s *Store) Drop(prefix keys.Prefix) { s.active().Drop(prefix) }
 
 // Buffered returns the memory held by the active buffer and by the frozen one.
 func (s *Store) Buffered() (active, frozen int64) {
@@ -172,25 +194,25 @@ func (s *Store) Estimate(prefix keys.Prefix) (count uint64, err error) {
 	return count, err
 }
 
-// Spaces returns the spaces that take up room and have not been dropped.
-func (s *Store) Spaces() ([]keys.Space, error) {
+// Prefixes returns the prefixes that take up room and have not been dropped.
+func (s *Store) Prefixes() ([]keys.Prefix, error) {
 	buffers := *s.layers.Load()
-	var spaces []keys.Space
+	held := map[keys.Prefix]bool{}
 	err := s.view(func(tx *bolt.Tx) error {
 		return eachPrefix(tx, func(prefix keys.Prefix, _ *bolt.Bucket) error {
-			spaces = append(spaces, prefix.Space())
+			held[prefix] = true
 			return nil
 		})
 	})
 	for _, b := range slices.Backward(buffers) {
-		dropped := b.Dropped()
-		spaces = slices.DeleteFunc(spaces, func(space keys.Space) bool { return slices.Contains(dropped, space) })
+		for _, prefix := range b.Dropped() {
+			delete(held, prefix)
+		}
 		for _, prefix := range b.Prefixes() {
-			spaces = append(spaces, prefix.Space())
+			held[prefix] = true
 		}
 	}
-	slices.Sort(spaces)
-	return slices.Compact(spaces), err
+	return slices.SortedFunc(maps.Keys(held), keys.Prefix.Compare), err
 }
 
 func eachPrefix(tx *bolt.Tx, visit func(keys.Prefix, *bolt.Bucket) error) error {
