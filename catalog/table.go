@@ -68,6 +68,8 @@ type KeyPart struct {
 	Column ColumnID `json:"column"`
 	// Prefix is how many characters (bytes, of a binary string) count; zero means all.
 	Prefix int `json:"prefix,omitempty"`
+	// Descending only records how the part was declared: every key can be read both ways.
+	Descending bool `json:"descending,omitempty"`
 }
 
 // Partitioning hashes the leading Columns of a key into one of Slots. The zero value keeps key order.
@@ -95,7 +97,9 @@ type Index struct {
 	Parts        []KeyPart      `json:"parts"`
 	Unique       bool           `json:"unique,omitempty"`
 	Kind         IndexKind      `json:"kind"`
-	Comment      string         `json:"comment,omitempty"`
+	// Implicit marks an index that was made for a foreign key.
+	Implicit bool   `json:"implicit,omitempty"`
+	Comment  string `json:"comment,omitempty"`
 }
 
 // Check is a CHECK constraint.

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"cellar/catalog"
+	"cellar/engine/record"
+	"cellar/shard/ops"
+)
+
+// Put is one version of a cell, to be written. Times are in microseconds since 1970.
+type Put struct {
+	// Column is a position. Qualifier counts only if that column is a dynamic family.
+	Column    int
+	Qualifier string
+	// Value is nil for NULL.
+	Value []byte
+	// Version is by default now, or the cell's newest version plus one if that is larger.
+	Version *int64
+	// ExpiresAt is zero for never.
+	ExpiresAt int64
+}
+
+// PutResult says what PutCells did.
+type PutResult struct {
+	Created bool
+	// Expired counts the puts whose time had already passed.
+	Expired int
+}
+
+// PutCells writes versions of the cells of the row that has row's key, in order. If there is no such
+// row it is made from row, apart from the columns that the puts name. Indexes and unique keys are
+// kept; other constraints are the caller's.
+func (t *Txn) PutCells(ctx context.Context, descriptor *catalog.Table, row Row, puts []Put) (result PutResult, err error) {
+	err = t.edit(ctx, descriptor, func(e *editor, of *table) error {
+		err := e.openRow(ctx, of, row)
+		if result.Created = !e.existed; err == nil && result.Created {
+			err = e.fill(ctx, row, func(position int) bool {
+				return slices.ContainsFunc(puts, func(p Put) bool { return p.Column == position })
+			})
+		}
+		for i := 0; i < len(puts) && err == nil; i++ {
+			var expired bool
+			if expired, err = e.put(ctx, &puts[i]); expired {
+				result.Expired++
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return e.save(ctx)
+	})
+	return result, err
+}
+
+func (e *editor) put(ctx context.Context, p *Put) (expired bool, err error) {
+	a, err := e.table.address(p.Column, p.Qualifier)
+	if err != nil {
+		return false, err
+	}
+	f := e.table.places[p.Column].family
+	if f.Dynamic {
+		err = checkDynamicCell(f, p.Qualifier, p.Value)
+	}
+	if err == nil && p.ExpiresAt != 0 {
+		if reason := mustLast(e.table.Table, p.Column); reason != "" {
+			return false, cellErrorf("A cell of column '%s' cannot expire, because %s: let the rows expire instead", e.table.Columns[p.Column].Name, reason)
+		}
+		err = e.txn.engine.noteExpiringCells(ctx, e.table)
+	}
+	if err != nil {
+		return false, err
+	}
+	v, err := e.edit(ctx, a)
+	if err != nil {
+		return false, err
+	}
+	c := record.Cell{Value: p.Value, Version: v.nextVersion(e.now()), ExpiresAt: p.ExpiresAt}
+	if p.Version != nil {
+		c.Version = *p.Version
+	}
+	e.changed = true
+	if err := v.put(ctx, c); err != nil {
+		return false, err
+	}
+	return due(c.ExpiresAt, e.now()) || f.outlived(c.Version, e.now()), e.keep(a, v)
+}
+
+func (t *table) address(position int, qualifier string) (address, error) {
+	switch f := t.places[position].family; {
+	case f == nil:
+		return address{}, cellErrorf("Column '%s' is part of the row key, which is not a cell", t.Columns[position].Name)
+	case !f.Dynamic:
+		qualifier = ""
+	}
+	return address{position, qualifier}, nil
+}
+
+// noteExpiringCells tells the sweeper, for good, that a table needs it.
+func (e *Engine) noteExpiringCells(ctx context.Context, t *table) error {
+	if t.state.cellsExpire.Load() {
+		return nil
+	}
+	err := e.writeMetadata(ctx, ops.Op{Key: metadataKey(expiringBucket, t.Space)})
+	if err == nil {
+		t.state.cellsExpire.Store(true)
+	}
+	return err
+}
+
+// DeleteCell removes one version of a cell of the row that has key's key cells, and reports whether
+// it was there. Constraints are shared as in PutCells.
+func (t *Txn) DeleteCell(ctx context.Context, descriptor *catalog.Table, key Row, column int, qualifier string, version int64) (found bool, err error) {
+	err = t.edit(ctx, descriptor, func(e *editor, of *table) error {
+		a, err := of.address(column, qualifier)
+		if err == nil {
+			err = e.openRow(ctx, of, key)
+		}
+		if !e.existed || err != nil {
+			return err
+		}
+		v, err := e.edit(ctx, a)
+		if err == nil {
+			found, err = v.remove(ctx, version)
+		}
+		if e.changed = found; err == nil {
+			err = e.keep(a, v)
+		}
+		if err != nil {
+			return err
+		}
+		return e.save(ctx)
+	})
+	return found && err == nil, err
+}
