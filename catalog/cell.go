@@ -106,7 +106,7 @@ func (t *Type) Value(cell []byte) (any, error) {
 	case KindTime:
 		return types.Timespan(Int(cell)), nil
 	case KindJSON:
-		return ParseJSON(cell)
+		return parseJSON(cell, true)
 	default:
 		return bytes.Clone(cell), nil
 	}

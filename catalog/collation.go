@@ -139,24 +139,30 @@ func (c *Collation) next(w *weigher) int32 {
 }
 
 // AppendKey appends the key of UTF-8 text.
-func (c *Collation) AppendKey(dst, text []byte) []byte {
+func (c *Collation) AppendKey(dst, text []byte) []byte { return c.appendKey(dst, text, 0) }
+
+// appendKey keeps only the first weights, if their number is above zero.
+func (c *Collation) appendKey(dst, text []byte, weights int) []byte {
+	if weights <= 0 {
+		weights = math.MaxInt
+	}
 	if c.binary {
-		return appendBytesKey(dst, text)
+		return appendBytesKey(dst, text[:min(len(text), weights)])
 	}
 	w := weigher{text: text}
 	for {
 		if w.pending == "" {
 			i := 0
-			for ; i < len(w.text) && w.text[i] < utf8.RuneSelf && c.asciiKey[w.text[i]] != 0; i++ {
+			for ; i < min(len(w.text), weights) && w.text[i] < utf8.RuneSelf && c.asciiKey[w.text[i]] != 0; i++ {
 				dst = append(dst, c.asciiKey[w.text[i]])
 			}
-			w.text = w.text[i:]
+			w.text, weights = w.text[i:], weights-i
 		}
 		weight, spaces := c.next(&w), 0
 		for ; weight != noWeight && weight == c.pad; spaces++ {
 			weight = c.next(&w)
 		}
-		if weight == noWeight {
+		if weights -= spaces + 1; weight == noWeight || weights < 0 {
 			return append(dst, c.end)
 		}
 		for range spaces {

@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -27,35 +29,44 @@ var ErrJSONTooDeep = errors.New("the JSON document exceeds the maximum depth")
 // exactIntegers bounds the integers that a float64 tells apart.
 const exactIntegers = 1 << 53
 
-// ParseJSON reads a document without losing digits. go-mysql-server takes a whole float64 for an
-// integer, so larger integers become int64 or uint64, and a whole double such as 1.0 a decimal.
-func ParseJSON(text []byte) (types.JSONDocument, error) {
+// ParseJSON reads a document as a user wrote it: a number is an integer or a double.
+func ParseJSON(text []byte) (types.JSONDocument, error) { return parseJSON(text, false) }
+
+// parseJSON keeps the digits of a cell's numbers, since those that no double prints as were decimals.
+func parseJSON(text []byte, cell bool) (types.JSONDocument, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var v any
-	if err := decoder.Decode(&v); err != nil {
-		return types.JSONDocument{}, sql.ErrInvalidJson.New(err.Error())
+	switch err := decoder.Decode(&v); {
+	case errors.Is(err, io.EOF):
+		return types.JSONDocument{}, errors.New("the document is empty")
+	case err != nil:
+		return types.JSONDocument{}, err
+	case len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0:
+		return types.JSONDocument{}, errors.New("the document is followed by other values")
+	case !utf8.Valid(text):
+		return types.JSONDocument{}, errors.New("the document is not UTF-8")
 	}
-	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
-		return types.JSONDocument{}, sql.ErrInvalidJson.New("the document is followed by other values")
-	}
-	v, err := withExactNumbers(v)
+	v, err := withExactNumbers(v, cell, 0)
 	return types.JSONDocument{Val: v}, err
 }
 
-func withExactNumbers(v any) (_ any, err error) {
+func withExactNumbers(v any, cell bool, depth int) (_ any, err error) {
+	if depth > MaxJSONDepth {
+		return nil, ErrJSONTooDeep
+	}
 	switch v := v.(type) {
 	case json.Number:
-		return jsonNumber(string(v))
+		return jsonNumber(string(v), cell)
 	case types.JsonArray:
 		for i := range v {
-			if v[i], err = withExactNumbers(v[i]); err != nil {
+			if v[i], err = withExactNumbers(v[i], cell, depth+1); err != nil {
 				return nil, err
 			}
 		}
 	case types.JsonObject:
 		for key := range v {
-			if v[key], err = withExactNumbers(v[key]); err != nil {
+			if v[key], err = withExactNumbers(v[key], cell, depth+1); err != nil {
 				return nil, err
 			}
 		}
@@ -63,13 +74,10 @@ func withExactNumbers(v any) (_ any, err error) {
 	return v, nil
 }
 
-func jsonNumber(text string) (any, error) {
+func jsonNumber(text string, cell bool) (any, error) {
 	if !strings.ContainsAny(text, ".eE") {
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			if n > -exactIntegers && n < exactIntegers {
-				return float64(n), nil
-			}
-			return n, nil
+			return JSONInteger(n), nil
 		}
 		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
 			return n, nil
@@ -77,15 +85,38 @@ func jsonNumber(text string) (any, error) {
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil {
-		return nil, sql.ErrInvalidJson.New("number too big to be stored in a double")
+		return nil, errors.New("a number is too big to be stored in a double")
 	}
-	if isJSONInteger(f) {
-		return apd.New(int64(f)*10, -1), nil
+	if cell && !strings.ContainsAny(text, "eE") && text != string(AppendDoubleText(nil, f)) {
+		d, _, err := apd.NewFromString(text)
+		return d, err
 	}
-	return f, nil
+	return JSONDouble(f), nil
 }
 
-func isJSONInteger(f float64) bool { return f == math.Trunc(f) && math.Abs(f) < exactIntegers }
+// IsJSONInteger reports whether a float64 in a document is an integer. go-mysql-server holds them so.
+func IsJSONInteger(f float64) bool { return f == math.Trunc(f) && math.Abs(f) < exactIntegers }
+
+// JSONInteger returns an integer as a document holds it.
+func JSONInteger(n int64) any {
+	if IsJSONInteger(float64(n)) {
+		return float64(n)
+	}
+	return n
+}
+
+// JSONDouble returns a double as a document holds it. A whole one is a decimal, to print as 1.0.
+func JSONDouble(f float64) any {
+	if IsJSONInteger(f) {
+		return apd.New(int64(f)*10, -1)
+	}
+	return f
+}
+
+// JSONKeys returns the keys of an object in MySQL's order: shortest first, and then by their bytes.
+func JSONKeys(object types.JsonObject) []string {
+	return slices.SortedFunc(maps.Keys(object), func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+}
 
 // AppendJSONText prints a document as MySQL does, which is also its cell.
 func AppendJSONText(ctx context.Context, dst []byte, document sql.JSONWrapper) ([]byte, error) {
@@ -116,8 +147,7 @@ func appendJSON(ctx context.Context, dst []byte, v any, depth int) (_ []byte, er
 		return append(dst, ']'), nil
 	case types.JsonObject:
 		dst = append(dst, '{')
-		shortestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
-		for i, key := range slices.SortedFunc(maps.Keys(v), shortestFirst) {
+		for i, key := range JSONKeys(v) {
 			if i > 0 {
 				dst = append(dst, ", "...)
 			}
@@ -129,10 +159,12 @@ func appendJSON(ctx context.Context, dst []byte, v any, depth int) (_ []byte, er
 	case string:
 		return AppendJSONString(dst, v), nil
 	case float64:
-		if isJSONInteger(v) {
+		if IsJSONInteger(v) {
 			return strconv.AppendInt(dst, int64(v), 10), nil
 		}
 		return AppendDoubleText(dst, v), nil
+	case *apd.Decimal:
+		return v.Append(dst, 'f'), nil
 	default:
 		text, err := types.JSONDocument{Val: v}.JSONString()
 		return append(dst, text...), err
@@ -140,6 +172,7 @@ func appendJSON(ctx context.Context, dst []byte, v any, depth int) (_ []byte, er
 }
 
 // AppendJSONString quotes text as MySQL does in JSON.
+// AppendJSONString quotes text as MySQL does in a document.
 func AppendJSONString(dst []byte, s string) []byte {
 	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
 	dst = append(dst, '"')

@@ -6,13 +6,12 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 )
 
 // AppendKey appends the key of a cell, which is not nil. A prefix above zero keeps only that many
-// characters of text, or bytes of a binary string.
+// bytes of a binary string, or weights of text, so that equal texts have equal prefixes.
 func (t *Type) AppendKey(dst, cell []byte, prefix int) []byte {
 	switch t.form() {
 	case signedForm:
@@ -22,7 +21,7 @@ func (t *Type) AppendKey(dst, cell []byte, prefix int) []byte {
 	case floatForm:
 		return appendFloatKey(dst, Float(cell))
 	case textForm:
-		return CollationOf(t.Collation).AppendKey(dst, firstCharacters(cell, prefix))
+		return CollationOf(t.Collation).appendKey(dst, cell, prefix)
 	default:
 		if prefix > 0 && prefix < len(cell) {
 			cell = cell[:prefix]
@@ -100,18 +99,6 @@ func appendBytesKey(dst, s []byte) []byte {
 		}
 	}
 	return append(dst, 0)
-}
-
-func firstCharacters(text []byte, n int) []byte {
-	if n <= 0 || n >= len(text) {
-		return text
-	}
-	end := 0
-	for ; n > 0 && end < len(text); n-- {
-		_, size := utf8.DecodeRune(text[end:])
-		end += size
-	}
-	return text[:end]
 }
 
 // bytesFor returns how many bytes tell n things apart.

@@ -7,6 +7,7 @@ type Code int
 const (
 	DatabaseExists         Code = 1007
 	NoDatabaseToDrop       Code = 1008
+	TableDisabled          Code = 1036
 	DatabaseAccessDenied   Code = 1044
 	NoDatabaseSelected     Code = 1046
 	BadNull                Code = 1048
@@ -38,12 +39,15 @@ const (
 	UnknownThread          Code = 1094
 	KillDenied             Code = 1095
 	NoTablesUsed           Code = 1096
+	TableLockedForRead     Code = 1099
+	TableNotLocked         Code = 1100
 	BadDatabaseName        Code = 1102
 	BadTableName           Code = 1103
 	Unknown                Code = 1105
 	ColumnTwice            Code = 1110
 	BadGroupFunction       Code = 1111
 	NoColumns              Code = 1113
+	UnknownCharacterSet    Code = 1115
 	TooManyColumns         Code = 1117
 	TooLarge               Code = 1118
 	ValueCount             Code = 1136
@@ -64,6 +68,7 @@ const (
 	CannotAddForeignKey    Code = 1215
 	WrongUsage             Code = 1221
 	ColumnCountDiffers     Code = 1222
+	PrivilegeNeeded        Code = 1227
 	SessionVariable        Code = 1228
 	GlobalVariable         Code = 1229
 	BadVariableValue       Code = 1231
@@ -74,39 +79,74 @@ const (
 	SubqueryRows           Code = 1242
 	UnknownStatement       Code = 1243
 	CollationMismatch      Code = 1253
+	GroupConcatCut         Code = 1260
 	OutOfRange             Code = 1264
 	DataTruncated          Code = 1265
 	CollationMix           Code = 1267
 	UnknownCollation       Code = 1273
 	BadIndexName           Code = 1280
 	NotUpdatable           Code = 1288
+	OptionPrevents         Code = 1290
 	BadTemporalValue       Code = 1292
 	InvalidOnUpdate        Code = 1294
+	NotPreparable          Code = 1295
 	UnknownTimeZone        Code = 1298
+	InvalidCharacters      Code = 1300
+	PacketOverflow         Code = 1301
 	AlreadyExists          Code = 1304
 	DoesNotExist           Code = 1305
+	ResultNotAllowed       Code = 1312
 	Interrupted            Code = 1317
+	ArgumentCount          Code = 1318
+	UndefinedCondition     Code = 1319
+	UndefinedCursor        Code = 1324
+	CursorOpen             Code = 1325
+	CursorNotOpen          Code = 1326
+	UndeclaredVariable     Code = 1327
+	FetchCount             Code = 1328
+	NoData                 Code = 1329
+	CaseNotFound           Code = 1339
 	WrongObject            Code = 1347
 	ViewColumnCount        Code = 1353
 	InvalidView            Code = 1356
 	TriggerExists          Code = 1359
 	NoSuchTrigger          Code = 1360
+	TriggerRowReadOnly     Code = 1362
+	NoTriggerRow           Code = 1363
 	NoDefault              Code = 1364
+	DivisionByZero         Code = 1365
 	BadValue               Code = 1366
+	RoutineAccessDenied    Code = 1370
 	AccountOperationFailed Code = 1396
 	DataTooLong            Code = 1406
+	BadSQLState            Code = 1407
+	WrongValueForFunction  Code = 1411
 	DefinitionChanged      Code = 1412
+	ArgumentNotVariable    Code = 1414
+	ResultInTrigger        Code = 1415
+	CommitInTrigger        Code = 1422
+	TooBigScale            Code = 1425
+	TooBigPrecision        Code = 1426
+	ScaleAbovePrecision    Code = 1427
 	TriggerInOtherDatabase Code = 1435
+	DatetimeOverflow       Code = 1441
 	TriggerTableInUse      Code = 1442
 	RowIsReferenced        Code = 1451
 	NoReferencedRow        Code = 1452
 	RecursionLimit         Code = 1456
+	TooManyStatements      Code = 1461
 	ViewRecursion          Code = 1462
 	AutoIncrementExhausted Code = 1467
 	PartitionColumns       Code = 1503
+	WrongValue             Code = 1525
 	IndexNeeded            Code = 1553
 	TransactionInProgress  Code = 1568
 	ParameterCount         Code = 1582
+	SignalWarning          Code = 1642
+	SignalNotFound         Code = 1643
+	SignalException        Code = 1644
+	ResignalOutsideHandler Code = 1645
+	ValueOverflow          Code = 1690
 	TruncateReferenced     Code = 1701
 	ReadOnlyTransaction    Code = 1792
 	NoParentIndex          Code = 1822
@@ -116,6 +156,7 @@ const (
 	ColumnInParentKey      Code = 1829
 	SetNullOnNotNull       Code = 1830
 	CascadeTooDeep         Code = 3008
+	QueryTimeout           Code = 3024
 	GeneratedFunction      Code = 3102
 	GeneratedValue         Code = 3105
 	GeneratedOrder         Code = 3107
@@ -123,10 +164,20 @@ const (
 	GeneratedAutoIncrement Code = 3109
 	InvalidJSON            Code = 3140
 	InvalidJSONArgument    Code = 3141
+	InvalidJSONPath        Code = 3143
+	JSONFromBinary         Code = 3144
+	InvalidJSONType        Code = 3146
+	JSONPathWildcard       Code = 3149
 	JSONKey                Code = 3152
+	JSONPathIsRoot         Code = 3153
+	JSONOneOrAll           Code = 3154
+	JSONTooDeep            Code = 3157
+	JSONNullKey            Code = 3158
 	UnknownLockedTable     Code = 3568
 	LockNotAvailable       Code = 3572
 	RecursionAborted       Code = 3636
+	InvalidRegexp          Code = 3685
+	RegexpIndex            Code = 3686
 	DropReferenced         Code = 3730
 	NoParentColumn         Code = 3734
 	DefaultFunction        Code = 3769
@@ -153,16 +204,20 @@ func (c Code) state() string {
 		return "21S01"
 	case DataTooLong:
 		return "22001"
-	case OutOfRange:
+	case OutOfRange, ValueOverflow:
 		return "22003"
 	case InvalidNull:
 		return "22004"
 	case BadTemporalValue:
 		return "22007"
-	case InvalidJSON, InvalidJSONArgument:
+	case InvalidJSON, InvalidJSONArgument, JSONFromBinary, InvalidJSONType, JSONTooDeep, JSONNullKey:
 		return "22032"
 	case BadNull, AmbiguousColumn, DuplicateEntry, RowIsReferenced, NoReferencedRow:
 		return "23000"
+	case DivisionByZero:
+		return "22012"
+	case DatetimeOverflow:
+		return "22008"
 	case TransactionInProgress:
 		return "25001"
 	case ReadOnlyTransaction:
@@ -177,7 +232,9 @@ func (c Code) state() string {
 		CannotDrop, BadDatabaseName, BadTableName, ColumnTwice, NoColumns, TooManyColumns,
 		TooLarge, MixedGrouping, TableAccessDenied, BadColumnName, BlobKeyWithoutPrefix, NullInPrimaryKey,
 		TooManyRows, UnknownKey, BadVariableValue, NotSupported, BadForeignKey, CollationMismatch,
-		BadIndexName, AlreadyExists, DoesNotExist, ParameterCount, TruncateReferenced, JSONKey:
+		BadIndexName, AlreadyExists, DoesNotExist, ParameterCount, TruncateReferenced, JSONKey,
+		TooBigScale, TooBigPrecision, ScaleAbovePrecision, InvalidJSONPath,
+		JSONPathWildcard, JSONPathIsRoot, JSONOneOrAll, UnknownCharacterSet:
 		return "42000"
 	case TableExists:
 		return "42S01"
@@ -187,6 +244,19 @@ func (c Code) state() string {
 		return "42S21"
 	case UnknownColumn:
 		return "42S22"
+	case NoData:
+		return "02000"
+	case ResultNotAllowed, ResultInTrigger:
+		return "0A000"
+	case ResignalOutsideHandler:
+		return "0K000"
+	case CaseNotFound:
+		return "20000"
+	case CursorOpen, CursorNotOpen:
+		return "24000"
+	case ArgumentCount, UndefinedCondition, UndefinedCursor, UndeclaredVariable, RoutineAccessDenied, BadSQLState,
+		ArgumentNotVariable, TooManyStatements, PrivilegeNeeded:
+		return "42000"
 	case Interrupted:
 		return "70100"
 	}
