@@ -32,6 +32,8 @@ type access struct {
 	// ordered asks for the rows in the index's order, or its reverse.
 	ordered, reverse bool
 	limit            int
+	// cells holds the seeks within each row of t__cells.
+	cells engine.CellFilter
 }
 
 func (a *access) impossible() bool { return a.ranges != nil && len(a.ranges) == 0 }
@@ -75,6 +77,12 @@ func (t *table) chooseAccess(c conditions, suits func(*index) bool) *access {
 			consider(i.accessTo(boxes))
 		}
 	}
+	if best != nil && t.cells {
+		var possible bool
+		if best.cells, possible = t.cellFilter(c.box); !possible {
+			best.ranges, best.share = []engine.Range{}, 0
+		}
+	}
 	return best
 }
 
@@ -84,7 +92,7 @@ func (c conditions) narrow(t *table, alternative box) box {
 	const longList = 16
 	b := maps.Clone(c.box)
 	maps.DeleteFunc(b, func(_ int, intervals []interval) bool { return len(intervals) > longList })
-	b.and(t.descriptor, alternative)
+	b.and(t.shape, alternative)
 	return b
 }
 
@@ -124,6 +132,9 @@ func (i *index) rangesOf(b box, limit int) []engine.Range {
 		longer := make([]engine.Range, 0, len(ranges)*len(intervals))
 		for _, r := range ranges {
 			for _, in := range intervals {
+				if i.parts[part].Prefix != 0 {
+					in = in.closed()
+				}
 				if in.isPoint(t) {
 					longer = append(longer, engine.Range{Equal: append(slices.Clip(r.Equal), in.low.Cell)})
 				} else {
@@ -162,30 +173,4 @@ func (i *index) shareOf(r engine.Range) float64 {
 // findsOne reports whether r holds at most one row.
 func (i *index) findsOne(r engine.Range) bool {
 	return i.IsUnique() && len(r.Equal) == len(i.parts) && !slices.ContainsFunc(r.Equal, func(cell []byte) bool { return cell == nil })
-}
-
-// yields reports whether reading the index sorts the rows in b by the columns at positions.
-// Rows with equal index columns follow in row-key order.
-func (i *index) yields(b box, positions []int) bool {
-	t := i.table.descriptor
-	parts := i.parts
-	// An entry of a unique index need not hold the row key.
-	if i.descriptor != nil && !i.descriptor.Unique {
-		parts = slices.Concat(parts, t.Key)
-	}
-	var settled []int
-	for _, wanted := range positions {
-		for !b.fixes(t, wanted) && !slices.Contains(settled, wanted) {
-			if len(parts) == 0 {
-				// Nothing is left to sort by once the row key is used up.
-				return !i.table.cells && (i.descriptor == nil || !i.descriptor.Unique)
-			}
-			position := t.Position(parts[0].Column)
-			if !b.fixes(t, position) && (parts[0].Prefix != 0 || position != wanted && !slices.Contains(settled, position)) {
-				return false
-			}
-			settled, parts = append(settled, position), parts[1:]
-		}
-	}
-	return true
 }

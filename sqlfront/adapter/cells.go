@@ -2,33 +2,28 @@ package adapter
 
 import (
 	"io"
+	"math"
 	"slices"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/vitess/go/sqltypes"
 
 	"cellar/catalog"
 	"cellar/engine"
-	"cellar/sqlfront/columns"
 	"cellar/sqlfront/session"
+	"cellar/sqlfront/write"
 )
-
-const cellsSuffix = "__cells"
 
 // cellsOwner returns t if name is t__cells, and no table or view has that name itself.
 func cellsOwner(ctx *sql.Context, database, name string) *catalog.Table {
-	owner, ok := strings.CutSuffix(strings.ToLower(name), cellsSuffix)
+	owner, ok := strings.CutSuffix(strings.ToLower(name), write.CellsSuffix)
 	s, inSession := ctx.Session.(*session.Session)
 	if !ok || !inSession {
 		return nil
 	}
 	c := s.Txn.Catalog()
 	d := c.Database(database)
-	if d == nil || c.Table(d.ID, name) != nil || FindDefinition(d.Views, name) >= 0 {
+	if d == nil || c.Table(d.ID, name) != nil || findDefinition(d.Views, name) >= 0 {
 		return nil
 	}
 	if t := c.Table(d.ID, owner); t != nil && !t.Keyless() {
@@ -37,91 +32,79 @@ func cellsOwner(ctx *sql.Context, database, name string) *catalog.Table {
 	return nil
 }
 
-// cellColumn is a column that t__cells has beside t's key.
-type cellColumn struct {
-	name     string
-	typ      sql.Type
-	nullable bool
-	value    func(*sql.Context, *engine.Cell) (any, error)
+// cellsShape describes t__cells as a table whose row key is t's.
+func cellsShape(t *catalog.Table) *catalog.Table {
+	return &catalog.Table{Name: t.Name + write.CellsSuffix, Columns: write.CellsColumns(t), Key: t.Key}
 }
 
-var cellNameType = types.MustCreateString(sqltypes.VarChar, 1024, sql.Collation_utf8mb4_0900_bin)
+// cellPosition returns where one of the columns after the key stands in t__cells.
+func (t *table) cellPosition(column int) int { return len(t.shape.Key) + column }
 
-var cellColumns = []cellColumn{
-	{"_family", cellNameType, false, func(_ *sql.Context, c *engine.Cell) (any, error) { return c.Family, nil }},
-	{"_qualifier", cellNameType, false, func(_ *sql.Context, c *engine.Cell) (any, error) { return c.Qualifier, nil }},
-	{"_version", types.Int64, false, func(_ *sql.Context, c *engine.Cell) (any, error) { return c.Version, nil }},
-	{"_value", types.CreateLongText(session.DefaultCollation), true, cellText},
-	{"_bytes", types.LongBlob, true, cellBytes},
-	{"_json", types.JSON, true, cellJSON},
-	{"_expires_at", types.DatetimeMaxPrecision, true, cellExpiry},
-}
-
-func cellBytes(ctx *sql.Context, c *engine.Cell) (any, error) {
-	if c.Value == nil {
-		return nil, nil
+// allRows returns the box of all the table's rows. That of cells lists the families that can have
+// any, so that a lone one need not be named for its cells to count as sorted.
+func (t *table) allRows() box {
+	if !t.cells {
+		return box{}
 	}
-	return columns.Text(ctx, &c.Column.Type, c.Value)
-}
-
-func cellText(ctx *sql.Context, c *engine.Cell) (any, error) {
-	if c.Value == nil {
-		return nil, nil
-	}
-	text, err := columns.Text(ctx, &c.Column.Type, c.Value)
-	if err != nil || !utf8.Valid(text) {
-		return nil, err
-	}
-	return string(text), nil
-}
-
-func cellJSON(ctx *sql.Context, c *engine.Cell) (any, error) {
-	if c.Value == nil {
-		return nil, nil
-	}
-	return columns.JSON(ctx, &c.Column.Type, c.Value)
-}
-
-func cellExpiry(_ *sql.Context, c *engine.Cell) (any, error) {
-	if c.ExpiresAt == 0 {
-		return nil, nil
-	}
-	return time.UnixMicro(c.ExpiresAt).UTC(), nil
-}
-
-func (t *table) cellsSchema() sql.Schema {
-	var schema sql.Schema
-	add := func(name string, typ sql.Type, nullable bool) {
-		schema = append(schema, &sql.Column{Name: name, Type: typ, Nullable: nullable, Source: t.Name(), DatabaseSource: t.database.Name()})
-	}
-	for _, part := range t.descriptor.Key {
-		c := &t.descriptor.Columns[t.descriptor.Position(part.Column)]
-		add(c.Name, c.Type.SQL(), false)
-	}
-	for _, c := range cellColumns {
-		add(c.name, c.typ, c.nullable)
-	}
-	return schema
-}
-
-func (t *table) cellRows(cursor *engine.CellCursor, schema sql.Schema) sql.RowIter {
-	it := &cellIter{cursor: cursor}
-	for _, column := range schema {
-		if i := slices.Index(t.schema, column) - len(t.descriptor.Key); i >= 0 {
-			it.values = append(it.values, cellColumns[i].value)
-			continue
+	var names []interval
+	for _, family := range t.descriptor.Families {
+		if slices.ContainsFunc(t.descriptor.Columns, func(c catalog.Column) bool { return c.Family == family.ID && !t.descriptor.InKey(c.ID) }) {
+			names = append(names, point([]byte(family.Name)))
 		}
-		position := t.descriptor.PositionOf(column.Name)
-		it.values = append(it.values, func(ctx *sql.Context, c *engine.Cell) (any, error) {
-			return columns.Value(ctx, &t.descriptor.Columns[position].Type, c.Row[position])
-		})
 	}
-	return it
+	position := t.cellPosition(write.FamilyColumn)
+	return box{position: union(&t.shape.Columns[position].Type, names)}
+}
+
+// cellFilter returns the seeks that reach the cells in b, which lies within allRows, and whether there can be any.
+func (t *table) cellFilter(b box) (filter engine.CellFilter, possible bool) {
+	for _, name := range b[t.cellPosition(write.FamilyColumn)] {
+		filter.Families = append(filter.Families, string(name.low.Cell))
+	}
+	qualifiers, narrowed := b[t.cellPosition(write.QualifierColumn)]
+	for _, in := range withoutNull(qualifiers) {
+		switch {
+		case in.isPoint(&t.shape.Columns[t.cellPosition(write.QualifierColumn)].Type):
+			filter.Qualifiers = append(filter.Qualifiers, engine.Range{Equal: [][]byte{in.low.Cell}})
+		case in.low.Cell == nil:
+			filter.Qualifiers = append(filter.Qualifiers, engine.Range{High: in.high})
+		default:
+			filter.Qualifiers = append(filter.Qualifiers, engine.Range{Low: in.low, High: in.high})
+		}
+	}
+	possible = filter.Families != nil && (!narrowed || filter.Qualifiers != nil)
+	versions, narrowed := b[t.cellPosition(write.VersionColumn)]
+	if versions = withoutNull(versions); len(versions) == 0 {
+		return filter, possible && !narrowed
+	}
+	filter.MinVersion, filter.MaxVersion = versionAt(versions[0].low, 1), versionAt(versions[len(versions)-1].high, -1)
+	return filter, possible
+}
+
+func withoutNull(intervals []interval) []interval {
+	if len(intervals) > 0 && intervals[0].high.Kind != engine.Unbounded && intervals[0].high.Cell == nil {
+		return intervals[1:]
+	}
+	return intervals
+}
+
+// versionAt returns the outermost version within a bound, whose inside lies in the direction of inward.
+func versionAt(bound engine.Bound, inward int64) *int64 {
+	if bound.Cell == nil {
+		return nil
+	}
+	version := catalog.Int(bound.Cell)
+	if bound.Kind == engine.Excluded && version != math.MinInt64 && version != math.MaxInt64 {
+		version += inward
+	}
+	return &version
 }
 
 type cellIter struct {
+	table  *catalog.Table
 	cursor *engine.CellCursor
-	values []func(*sql.Context, *engine.Cell) (any, error)
+	// positions holds each column's place in t__cells, or unread.
+	positions []int
 }
 
 func (it *cellIter) Next(ctx *sql.Context) (sql.Row, error) {
@@ -132,9 +115,12 @@ func (it *cellIter) Next(ctx *sql.Context) (sql.Row, error) {
 	if cell == nil {
 		return nil, io.EOF
 	}
-	row := make(sql.Row, len(it.values))
-	for i, value := range it.values {
-		if row[i], err = value(ctx, cell); err != nil {
+	row := make(sql.Row, len(it.positions))
+	for i, position := range it.positions {
+		if position == unread {
+			continue
+		}
+		if row[i], err = write.CellValue(ctx, it.table, cell, position); err != nil {
 			return nil, err
 		}
 	}

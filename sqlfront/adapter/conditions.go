@@ -12,6 +12,8 @@ import (
 
 	"cellar/catalog"
 	"cellar/sqlfront/columns"
+	"cellar/sqlfront/scalar"
+	"cellar/sqlfront/write"
 )
 
 // volatileFunctions give a new value, or have an effect, each time they are called.
@@ -40,35 +42,25 @@ func (s *source) positionOf(e sql.Expression) int {
 	if !ok || !s.ids.Contains(field.Id()) {
 		return -1
 	}
-	position := s.descriptor.PositionOf(field.Name())
-	if s.cells && position >= 0 && !s.isKeyColumn(position) {
-		return -1
-	}
-	return position
+	return s.shape.PositionOf(field.Name())
 }
 
-// isKeyed reports whether the column at position is part of the row key or of an index.
+// isKeyed reports whether a condition on the column at position can narrow a read.
 func (s *source) isKeyed(position int) bool {
-	return position >= 0 && (s.isKeyColumn(position) || slices.ContainsFunc(s.descriptor.Indexes, func(i catalog.Index) bool {
-		return hasPart(i.Parts, s.descriptor.Columns[position].ID)
-	}))
-}
-
-func (t *table) isKeyColumn(position int) bool {
-	return hasPart(t.descriptor.Key, t.descriptor.Columns[position].ID)
-}
-
-func hasPart(parts []catalog.KeyPart, id catalog.ColumnID) bool {
-	return slices.ContainsFunc(parts, func(part catalog.KeyPart) bool { return part.Column == id })
+	if position < 0 || s.cells {
+		return position >= 0 && position <= s.cellPosition(write.VersionColumn)
+	}
+	id := s.shape.Columns[position].ID
+	return s.shape.InKey(id) || s.shape.Indexed(id)
 }
 
 // conditionsOf reads filters that all hold.
 func (s *source) conditionsOf(filters []sql.Expression) conditions {
-	c := conditions{box: box{}}
+	c := conditions{box: s.allRows()}
 	for _, filter := range filters {
 		for _, term := range expression.SplitConjunction(s.ctx, filter) {
 			boxes := s.alternatives(term)
-			c.box.and(s.descriptor, hull(s.descriptor, boxes))
+			c.box.and(s.shape, hull(s.shape, boxes))
 			if len(boxes) > 1 && len(boxes[0]) > 0 {
 				c.choices = append(c.choices, boxes)
 			}
@@ -88,9 +80,11 @@ func (s *source) alternatives(e sql.Expression) []box {
 			boxes = append(boxes, s.alternatives(term)...)
 		}
 		return boxes
+	case like:
+		return []box{s.prefixed(e)}
 	case *expression.Between:
 		b := s.comparison(sql.IndexScanOpGte, e.Val, e.Lower)
-		b.and(s.descriptor, s.comparison(sql.IndexScanOpLte, e.Val, e.Upper))
+		b.and(s.shape, s.comparison(sql.IndexScanOpLte, e.Val, e.Upper))
 		return []box{b}
 	}
 	op, left, right, ok := analyzer.IndexLeafChildren(e)
@@ -102,12 +96,50 @@ func (s *source) alternatives(e sql.Expression) []box {
 		for i, item := range list {
 			boxes[i] = s.comparison(sql.IndexScanOpEq, left, item)
 		}
-		if _, ofRows := left.(expression.Tuple); ofRows {
+		if _, ofTuples := left.(expression.Tuple); ofTuples {
 			return boxes
 		}
-		return []box{hull(s.descriptor, boxes)}
+		return []box{hull(s.shape, boxes)}
 	}
 	return []box{s.comparison(op, left, right)}
+}
+
+// like is package repair's LIKE.
+type like interface {
+	LikeOperands() (text, pattern, escape sql.Expression)
+}
+
+// prefixed reads what a pattern holds before its first wildcard.
+func (s *source) prefixed(e like) box {
+	operand, pattern, escape := e.LikeOperands()
+	position := s.positionOf(operand)
+	if !s.isKeyed(position) || escape != nil {
+		return box{}
+	}
+	t := &s.shape.Columns[position].Type
+	value, known := s.valueOf(pattern)
+	if !known || value == nil || !t.Kind.IsText() && !t.Kind.IsBinary() {
+		return box{}
+	}
+	// The pattern must match by the column's collation.
+	if _, placed := columns.PlaceResult(s.ctx, t, value, pattern); !placed {
+		return box{}
+	}
+	prefix := literalPrefix(scalar.Text(s.ctx, value, pattern.Type(s.ctx)))
+	if len(prefix) == 0 {
+		return box{}
+	}
+	return box{position: {startingWith(t, prefix)}}
+}
+
+func literalPrefix(pattern string) (prefix []byte) {
+	for i := 0; i < len(pattern) && pattern[i] != '%' && pattern[i] != '_'; i++ {
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		}
+		prefix = append(prefix, pattern[i])
+	}
+	return prefix
 }
 
 func (s *source) comparison(op sql.IndexScanOp, left, right sql.Expression) box {
@@ -127,7 +159,7 @@ func (s *source) comparison(op sql.IndexScanOp, left, right sql.Expression) box 
 	case sql.IndexScanOpIsNotNull:
 		return box{position: {{afterNull, unbounded}}}
 	case sql.IndexScanOpEq, sql.IndexScanOpNullSafeEq, sql.IndexScanOpLt, sql.IndexScanOpLte, sql.IndexScanOpGt, sql.IndexScanOpGte:
-		if intervals, ok := s.compareWith(op, &s.descriptor.Columns[position].Type, right); ok {
+		if intervals, ok := s.compareWith(op, &s.shape.Columns[position].Type, right); ok {
 			return box{position: intervals}
 		}
 	default:
@@ -145,7 +177,7 @@ func (s *source) rowComparison(op sql.IndexScanOp, lefts expression.Tuple, right
 	switch op {
 	case sql.IndexScanOpEq, sql.IndexScanOpNullSafeEq:
 		for i := range lefts {
-			b.and(s.descriptor, s.comparison(op, lefts[i], rights[i]))
+			b.and(s.shape, s.comparison(op, lefts[i], rights[i]))
 		}
 	case sql.IndexScanOpGt, sql.IndexScanOpGte:
 		return s.comparison(sql.IndexScanOpGte, lefts[0], rights[0])
@@ -158,25 +190,30 @@ func (s *source) rowComparison(op sql.IndexScanOp, lefts expression.Tuple, right
 
 // compareWith returns the values of type t for which `column op e` may hold, if e is the same for all rows.
 func (s *source) compareWith(op sql.IndexScanOp, t *catalog.Type, e sql.Expression) ([]interval, bool) {
-	constant, deferred := s.classify(e)
-	if !constant || s.err != nil {
+	if constant, deferred := s.classify(e); constant && deferred && s.dry {
+		zero, err := columns.Zero(s.ctx, t)
+		return intervalsAround(columns.Placement{Floor: zero, Ceiling: zero, Exact: true}, op), err == nil
+	}
+	value, known := s.valueOf(e)
+	if !known {
 		return nil, false
 	}
-	if deferred && s.dry {
-		zero, err := columns.Zero(s.ctx, t)
-		return placement{low: zero, high: zero, exact: true}.intervals(op), err == nil
+	return matching(s.ctx, op, t, value, e)
+}
+
+// valueOf evaluates e if it is the same for all rows, and can be known now.
+func (s *source) valueOf(e sql.Expression) (value any, known bool) {
+	constant, deferred := s.classify(e)
+	if !constant || deferred && s.dry || s.err != nil {
+		return nil, false
 	}
 	input := s.scope
 	if deferred {
 		// A subquery counts on being given a row as wide as the filter's.
 		input = slices.Concat(s.scope, make(sql.Row, len(s.Schema(s.ctx))))
 	}
-	var value any
-	if value, s.err = e.Eval(s.ctx, input); s.err != nil {
-		return nil, false
-	}
-	intervals, _, ok := matching(s.ctx, op, t, value, e.Type(s.ctx))
-	return intervals, ok
+	value, s.err = e.Eval(s.ctx, input)
+	return value, s.err == nil
 }
 
 // classify reports whether e has one value for all the table's rows, and whether that is known only

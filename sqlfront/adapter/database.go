@@ -6,12 +6,16 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/catalog"
 	"cellar/engine"
 	"cellar/sqlfront/columns"
+	"cellar/sqlfront/repair"
 	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
+	"cellar/sqlfront/sys"
+	"cellar/sqlfront/write"
 )
 
 // maxViews bounds the views that one statement expands, which also ends a cycle of them.
@@ -19,8 +23,8 @@ const maxViews = 1000
 
 // provider finds databases in the catalog that the session's transaction sees.
 type provider struct {
-	engine   *engine.Engine
-	compiler *columns.Compiler
+	engine *engine.Engine
+	sys    sql.Database
 }
 
 func (p *provider) catalog(ctx *sql.Context) *catalog.Catalog {
@@ -31,8 +35,8 @@ func (p *provider) catalog(ctx *sql.Context) *catalog.Catalog {
 }
 
 func (p *provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
-	if strings.EqualFold(name, SysDatabase) {
-		return sysDatabase{p}, nil
+	if strings.EqualFold(name, sys.Name) {
+		return p.sys, nil
 	}
 	if d := p.catalog(ctx).Database(name); d != nil {
 		return &database{p, d}, nil
@@ -40,12 +44,16 @@ func (p *provider) Database(ctx *sql.Context, name string) (sql.Database, error)
 	return nil, sql.ErrDatabaseNotFound.New(name)
 }
 
+func (*provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
+	return repair.Function(name)
+}
+
 func (p *provider) HasDatabase(ctx *sql.Context, name string) bool {
-	return strings.EqualFold(name, SysDatabase) || p.catalog(ctx).Database(name) != nil
+	return strings.EqualFold(name, sys.Name) || p.catalog(ctx).Database(name) != nil
 }
 
 func (p *provider) AllDatabases(ctx *sql.Context) []sql.Database {
-	all := []sql.Database{sysDatabase{p}}
+	all := []sql.Database{p.sys}
 	for _, d := range p.catalog(ctx).Databases() {
 		all = append(all, &database{p, d})
 	}
@@ -66,8 +74,8 @@ var (
 	_ sql.StoredProcedureDatabase = (*database)(nil)
 )
 
-// errNestedDDL is met only by a schema change inside a trigger, which does not pass through package ddl.
-var errNestedDDL = sqlerr.Unsupported("a schema change in a trigger")
+// errReadOnly answers the library's own schema changes, none of which is planned.
+var errReadOnly = sqlerr.Unsupported("this schema change")
 
 func (d *database) Name() string { return d.descriptor.Name }
 
@@ -93,43 +101,53 @@ func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table
 	case descriptor == nil:
 		return nil, false, nil
 	}
-	t := &table{database: d, descriptor: descriptor, cells: cells}
+	t := newTable(d, descriptor, cells)
 	if b == nil {
-		t.schema = t.fullSchema(Describe)
+		t.describe(false)
 		return describedTable{t}, true, nil
 	}
-	t.schema, t.reading = t.fullSchema(b.purpose), b.reference.reading
-	if strings.EqualFold(b.reference.name, name) {
-		if cells && b.reference.written {
-			return nil, false, sqlerr.Unsupported("writing to " + t.Name())
-		}
-		if err := t.takeHints(b.reference.hints); err != nil {
-			return nil, false, err
+	return t, true, b.open(ctx, t)
+}
+
+// open gives a table what the statement says about it, and keeps its definition from changing.
+func (b *binding) open(ctx *sql.Context, t *table) error {
+	s, r := session.Of(ctx), b.reference
+	if !strings.EqualFold(r.name, t.Name()) {
+		r = reference{}
+	}
+	t.locking, t.feedsWrite, t.usage = r.locking, b.writes, b.usage
+	t.supplied, b.Supplied = b.Supplied, nil
+	t.describe(b.writes)
+	if err := t.takeHints(r.hints); err != nil {
+		return err
+	}
+	if r.written {
+		_, updates := b.Statement.AST.(*ast.Update)
+		if err := write.AddUsage(b.usage, s.Txn.Catalog(), t.descriptor, t.cells && updates); err != nil {
+			return err
 		}
 	}
-	b.tables[descriptor.ID] = true
-	if b.purpose != Read && b.purpose != Write {
-		return t, true, nil
+	if b.Dry {
+		return nil
 	}
-	s := session.Of(ctx)
 	if err := s.Open(t.lock == engine.Exclusive); err != nil {
-		return nil, false, err
+		return err
 	}
 	// Locking now finds a stale descriptor while the statement can still be planned again.
-	return t, true, s.Txn.Use(ctx, descriptor)
+	return s.Use(ctx, t.descriptor, r.written)
 }
 
 func (d *database) GetCollation(*sql.Context) sql.CollationID {
 	return columns.Collation(d.descriptor.Collation)
 }
 
-// FindDefinition returns the position of the view, trigger or procedure of that name, or -1.
-func FindDefinition(definitions []catalog.Definition, name string) int {
+// findDefinition returns the position of the view, trigger or procedure of that name, or -1.
+func findDefinition(definitions []catalog.Definition, name string) int {
 	return slices.IndexFunc(definitions, func(d catalog.Definition) bool { return strings.EqualFold(d.Name, name) })
 }
 
 func (d *database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
-	i := FindDefinition(d.descriptor.Views, name)
+	i := findDefinition(d.descriptor.Views, name)
 	if i < 0 {
 		return sql.ViewDefinition{}, false, nil
 	}
@@ -137,7 +155,7 @@ func (d *database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDef
 		if b.views++; b.views > maxViews {
 			return sql.ViewDefinition{}, false, sqlerr.New(sqlerr.ViewRecursion, "`%s`.`%s` contains view recursion", d.Name(), name)
 		}
-		if b.reference.written && strings.EqualFold(b.reference.name, name) {
+		if b.reference.alone && strings.EqualFold(b.reference.name, name) {
 			return sql.ViewDefinition{}, false, sqlerr.Unsupported("writing through a view")
 		}
 	}
@@ -157,23 +175,18 @@ func viewOf(d catalog.Definition) sql.ViewDefinition {
 }
 
 func (d *database) GetTriggers(ctx *sql.Context) ([]sql.TriggerDefinition, error) {
-	b := bindingOf(ctx)
+	if b := bindingOf(ctx); b != nil && b.writes {
+		return nil, nil // Package write fires them.
+	}
 	var triggers []sql.TriggerDefinition
 	for _, t := range d.descriptor.Triggers {
-		if b != nil {
-			// The library parses every trigger that it is given, for every write.
-			if b.purpose == Write && !b.tables[t.Table] {
-				continue
-			}
-			b.triggerDatabases[t.Statement] = d.Name()
-		}
 		triggers = append(triggers, sql.TriggerDefinition{Name: t.Name, CreateStatement: t.Statement, CreatedAt: time.Unix(t.CreatedAt, 0), SqlMode: t.SQLMode})
 	}
 	return triggers, nil
 }
 
 func (d *database) GetStoredProcedure(_ *sql.Context, name string) (sql.StoredProcedureDetails, bool, error) {
-	i := FindDefinition(d.descriptor.Procedures, name)
+	i := findDefinition(d.descriptor.Procedures, name)
 	if i < 0 {
 		return sql.StoredProcedureDetails{}, false, nil
 	}
@@ -195,12 +208,12 @@ func procedureOf(d catalog.Definition) sql.StoredProcedureDetails {
 
 // The library reads definitions only through interfaces that can also change them.
 
-func (*database) SetCollation(*sql.Context, sql.CollationID) error        { return errNestedDDL }
-func (*database) CreateView(*sql.Context, string, string, string) error   { return errNestedDDL }
-func (*database) DropView(*sql.Context, string) error                     { return errNestedDDL }
-func (*database) CreateTrigger(*sql.Context, sql.TriggerDefinition) error { return errNestedDDL }
-func (*database) DropTrigger(*sql.Context, string) error                  { return errNestedDDL }
-func (*database) DropStoredProcedure(*sql.Context, string) error          { return errNestedDDL }
+func (*database) SetCollation(*sql.Context, sql.CollationID) error        { return errReadOnly }
+func (*database) CreateView(*sql.Context, string, string, string) error   { return errReadOnly }
+func (*database) DropView(*sql.Context, string) error                     { return errReadOnly }
+func (*database) CreateTrigger(*sql.Context, sql.TriggerDefinition) error { return errReadOnly }
+func (*database) DropTrigger(*sql.Context, string) error                  { return errReadOnly }
+func (*database) DropStoredProcedure(*sql.Context, string) error          { return errReadOnly }
 func (*database) SaveStoredProcedure(*sql.Context, sql.StoredProcedureDetails) error {
-	return errNestedDDL
+	return errReadOnly
 }

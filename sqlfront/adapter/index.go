@@ -3,15 +3,13 @@ package adapter
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/catalog"
+	"cellar/engine"
 )
-
-// PrimaryName is what SQL calls the row key.
-const PrimaryName = "PRIMARY"
 
 // index is the row key or a secondary index. It claims no order, which keeps the library from
 // merge joins and from dropping sorts by itself.
@@ -35,13 +33,22 @@ func (t *table) indexes() []*index {
 			all = append(all, &index{t, d, d.Parts})
 		}
 	}
-	if t.hints == nil {
-		return all
+	return slices.DeleteFunc(all, func(i *index) bool { return !i.allowed() })
+}
+
+// allowed reports whether no hint ignores the index, and some hint names it if any says which to use.
+func (i *index) allowed() bool {
+	chosen, restricted := false, false
+	for _, hint := range i.table.hints {
+		named := slices.ContainsFunc(hint.Indexes, func(name string) bool { return strings.EqualFold(name, i.ID()) })
+		if hint.Action == "IGNORE" && named {
+			return false
+		}
+		if hint.Action != "IGNORE" {
+			chosen, restricted = chosen || named, true
+		}
 	}
-	return slices.DeleteFunc(all, func(i *index) bool {
-		named := slices.ContainsFunc(t.hints.Indexes, func(name ast.ColIdent) bool { return name.EqualString(i.ID()) })
-		return named == (t.hints.Type == ast.IgnoreStr)
-	})
+	return chosen || !restricted
 }
 
 func (t *table) GetIndexes(*sql.Context) ([]sql.Index, error) {
@@ -69,14 +76,14 @@ func (*table) LookupPartitions(*sql.Context, sql.IndexLookup) (sql.PartitionIter
 }
 
 func (i *index) column(part int) *catalog.Column {
-	return &i.table.descriptor.Columns[i.position(part)]
+	return &i.table.shape.Columns[i.position(part)]
 }
 
-func (i *index) position(part int) int { return i.table.descriptor.Position(i.parts[part].Column) }
+func (i *index) position(part int) int { return i.table.shape.Position(i.parts[part].Column) }
 
 func (i *index) ID() string {
 	if i.descriptor == nil {
-		return PrimaryName
+		return engine.PrimaryName
 	}
 	return i.descriptor.Name
 }
@@ -122,13 +129,13 @@ func (i *index) PrefixLengths() []uint16 {
 	return lengths
 }
 
-func (i *index) Database() string                        { return i.table.database.Name() }
-func (i *index) Table() string                           { return i.table.Name() }
-func (i *index) CoversColumns([]string) bool             { return i.descriptor == nil }
-func (*index) IndexType() string                         { return "BTREE" }
-func (*index) IsSpatial() bool                           { return false }
-func (*index) IsFullText() bool                          { return false }
-func (*index) IsVector() bool                            { return false }
-func (*index) IsGenerated() bool                         { return false }
+func (i *index) Database() string                         { return i.table.database.Name() }
+func (i *index) Table() string                            { return i.table.Name() }
+func (i *index) CoversColumns([]string) bool              { return i.descriptor == nil }
+func (*index) IndexType() string                          { return "BTREE" }
+func (*index) IsSpatial() bool                            { return false }
+func (*index) IsFullText() bool                           { return false }
+func (*index) IsVector() bool                             { return false }
+func (*index) IsGenerated() bool                          { return false }
 func (*index) CanSupport(*sql.Context, ...sql.Range) bool { return true }
-func (*index) CanSupportOrderBy(sql.Expression) bool     { return false }
+func (*index) CanSupportOrderBy(sql.Expression) bool      { return false }

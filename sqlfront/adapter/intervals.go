@@ -11,18 +11,28 @@ import (
 type interval struct{ low, high engine.Bound }
 
 var (
-	fromNull  = engine.Bound{Kind: engine.Inclusive}
-	afterNull = engine.Bound{Kind: engine.Exclusive}
+	fromNull  = engine.Bound{Kind: engine.Included}
+	afterNull = engine.Bound{Kind: engine.Excluded}
 	unbounded = engine.Bound{Kind: engine.Unbounded}
 )
 
 func point(cell []byte) interval {
-	at := engine.Bound{Kind: engine.Inclusive, Cell: cell}
+	at := engine.Bound{Kind: engine.Included, Cell: cell}
 	return interval{at, at}
 }
 
 func (i interval) isPoint(t *catalog.Type) bool {
-	return i.low.Kind == engine.Inclusive && i.high.Kind == engine.Inclusive && t.CompareCells(i.low.Cell, i.high.Cell) == 0
+	return i.low.Kind == engine.Included && i.high.Kind == engine.Included && t.CompareCells(i.low.Cell, i.high.Cell) == 0
+}
+
+// closed includes the interval's ends, other than NULL.
+func (i interval) closed() interval {
+	for _, end := range []*engine.Bound{&i.low, &i.high} {
+		if end.Cell != nil {
+			end.Kind = engine.Included
+		}
+	}
+	return i
 }
 
 // cut is a place between two values: just before or after a cell, or past them all.
@@ -31,10 +41,10 @@ type cut struct {
 	after, end bool
 }
 
-func (i interval) start() cut { return cut{cell: i.low.Cell, after: i.low.Kind == engine.Exclusive} }
+func (i interval) start() cut { return cut{cell: i.low.Cell, after: i.low.Kind == engine.Excluded} }
 
 func (i interval) stop() cut {
-	return cut{cell: i.high.Cell, after: i.high.Kind == engine.Inclusive, end: i.high.Kind == engine.Unbounded}
+	return cut{cell: i.high.Cell, after: i.high.Kind == engine.Included, end: i.high.Kind == engine.Unbounded}
 }
 
 func compareCuts(t *catalog.Type, a, b cut) int {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/analyzer"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/memo"
 	"github.com/dolthub/go-mysql-server/sql/plan"
@@ -11,7 +12,7 @@ import (
 )
 
 // estimateFilters tells each filtered table how many rows it will yield, so that a join starts from the fewest.
-func estimateFilters(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
+func estimateFilters(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *plan.Scope, _ analyzer.RuleSelector, _ *sql.QueryFlags) (sql.Node, transform.TreeIdentity, error) {
 	return transform.Node(ctx, node, func(ctx *sql.Context, node sql.Node) (sql.Node, transform.TreeIdentity, error) {
 		if _, ok := node.(*plan.Filter); !ok {
 			return node, transform.SameTree, nil
@@ -66,14 +67,14 @@ func (p *Planner) lookup(ctx *sql.Context, n *plan.IndexedTableAccess, t *table,
 		if n.NullMask()[part] {
 			op = sql.IndexScanOpNullSafeEq
 		}
-		intervals, exact, ok := matching(ctx, op, &column.Type, value, key.Type(ctx))
+		intervals, ok := matching(ctx, op, &column.Type, value, key)
 		if ok {
 			b[i.position(part)] = intervals
 		}
 		if ok && len(intervals) == 0 {
 			return sql.RowsToRowIter(), nil
 		}
-		if exact && i.parts[part].Prefix == 0 && checks == nil {
+		if ok && i.parts[part].Prefix == 0 && checks == nil {
 			continue
 		}
 		schema := t.Schema(ctx)
@@ -81,7 +82,7 @@ func (p *Planner) lookup(ctx *sql.Context, n *plan.IndexedTableAccess, t *table,
 		field := expression.NewGetField(position, schema[position].Type, column.Name, column.Nullable)
 		var check sql.Expression = expression.NewIsNull(field)
 		if value != nil {
-			check = expression.NewEquals(field, expression.NewLiteral(value, key.Type(ctx)))
+			check = expression.NewEquals(field, known{key, value})
 		}
 		checks = append(checks, check)
 	}
@@ -91,4 +92,17 @@ func (p *Planner) lookup(ctx *sql.Context, n *plan.IndexedTableAccess, t *table,
 	}
 	check, err := p.Compiler.Repair(ctx, expression.JoinAnd(checks...))
 	return plan.NewFilterIter(check, rows), err
+}
+
+// known is an expression that has been evaluated. It keeps its type and its claim to a collation.
+type known struct {
+	sql.Expression
+	value any
+}
+
+func (k known) Eval(*sql.Context, sql.Row) (any, error) { return k.value, nil }
+func (known) Children() []sql.Expression                { return nil }
+
+func (k known) CollationCoercibility(ctx *sql.Context) (sql.CollationID, byte) {
+	return sql.GetCoercibility(ctx, k.Expression)
 }

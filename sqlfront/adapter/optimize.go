@@ -43,7 +43,7 @@ func pipelineFrom(ctx *sql.Context, node sql.Node, dry bool) *pipeline {
 			p.ids = p.ids.Union(n.Columns())
 		case *plan.ResolvedTable:
 			t, ok := n.UnderlyingTable().(*table)
-			if !ok || t.access != nil {
+			if !ok || t.access != nil || t.supplied != nil {
 				return nil
 			}
 			p.table, p.ids = t, p.ids.Union(n.Columns())
@@ -123,22 +123,15 @@ func inOrder(ctx *sql.Context, node sql.Node, order sql.SortConditions, limit sq
 	if p.err != nil {
 		return nil, p.err
 	}
-	var positions []int
-	var direction sql.SortOrder
-	for _, term := range order {
-		position := p.positionOf(p.unalias(term.Expr))
-		if position < 0 || term.NullOrdering != sql.NullsFirst {
+	var terms []term
+	for _, condition := range order {
+		position := p.positionOf(p.unalias(condition.Expr))
+		if position < 0 || condition.NullOrdering != sql.NullsFirst {
 			return nil, nil
 		}
-		if c.box.fixes(p.descriptor, position) {
-			continue
-		}
-		if len(positions) > 0 && term.Order != direction {
-			return nil, nil
-		}
-		positions, direction = append(positions, position), term.Order
+		terms = append(terms, term{position, condition.Order})
 	}
-	sorted := p.chooseAccess(c, func(i *index) bool { return i.yields(c.box, positions) })
+	sorted := p.chooseAccess(c, func(i *index) bool { _, ok := i.yields(c.box, terms); return ok })
 	if sorted == nil {
 		return nil, nil
 	}
@@ -150,7 +143,8 @@ func inOrder(ctx *sql.Context, node sql.Node, order sql.SortConditions, limit sq
 	if sorted.cost() > p.chooseAccess(c, anyIndex).cost()*slack {
 		return nil, nil
 	}
-	sorted.ordered, sorted.reverse = true, direction == sql.Descending
+	directions, _ := sorted.index.yields(c.box, terms)
+	sorted.ordered, sorted.reverse, sorted.cells.Reverse = true, directions[ofRows] == sql.Descending, directions[ofCells] == sql.Descending
 	if literal, ok := limit.(*expression.Literal); ok {
 		n, _ := literal.Value().(int64)
 		sorted.limit = int(n)
@@ -183,21 +177,21 @@ func extremeFirst(ctx *sql.Context, n *plan.GroupBy, dry bool) (sql.Node, error)
 	if len(n.GroupByExprs) > 0 || len(n.SelectDeps) != 1 {
 		return nil, nil
 	}
-	var term sql.SortCondition
+	var extreme sql.SortCondition
 	switch aggregate := n.SelectDeps[0].(type) {
 	case *aggregation.Min:
-		term = sql.SortCondition{Expr: aggregate.Child, Order: sql.Ascending}
+		extreme = sql.SortCondition{Expr: aggregate.Child, Order: sql.Ascending}
 	case *aggregation.Max:
-		term = sql.SortCondition{Expr: aggregate.Child, Order: sql.Descending}
+		extreme = sql.SortCondition{Expr: aggregate.Child, Order: sql.Descending}
 	default:
 		return nil, nil
 	}
 	// These are compared as text here, but sorted by number.
-	if t, err := catalog.TypeOf(term.Expr.Type(ctx)); err != nil || t.Kind == catalog.KindEnum || t.Kind == catalog.KindSet {
+	if t, err := catalog.TypeOf(extreme.Expr.Type(ctx)); err != nil || t.Kind == catalog.KindEnum || t.Kind == catalog.KindSet {
 		return nil, nil
 	}
 	one := expression.NewLiteral(int64(1), types.Int64)
-	child, err := inOrder(ctx, plan.NewFilter(ctx, expression.NewNot(expression.NewIsNull(term.Expr)), n.Child), sql.SortConditions{term}, one, dry)
+	child, err := inOrder(ctx, plan.NewFilter(ctx, expression.NewNot(expression.NewIsNull(extreme.Expr)), n.Child), sql.SortConditions{extreme}, one, dry)
 	if child == nil {
 		return nil, err
 	}

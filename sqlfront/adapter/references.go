@@ -8,8 +8,10 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"cellar/catalog"
 	"cellar/engine"
+	"cellar/sqlfront/grammar"
+	"cellar/sqlfront/repair"
+	"cellar/sqlfront/usage"
 )
 
 // The library drops locking clauses and index hints while it binds a statement. But just before it
@@ -19,133 +21,188 @@ import (
 // reference is what a statement says about one mention of a table.
 type reference struct {
 	name  string
-	hints *ast.IndexHints
-	reading
-	// written is set for the one table of an INSERT, UPDATE or DELETE.
-	written bool
-	// inView marks a mention in a view's definition, which is read as the view is.
-	inView bool
+	hints []grammar.IndexHint
+	locking
+	// privileges are those that the mention needs.
+	privileges []sql.PrivilegeType
+	// written is set for a table that the statement may change, and alone if it names no other.
+	written, alone bool
+	// view is the view in whose definition the mention stands. It is locked as the view is.
+	view *grammar.View
 }
 
-// reading says which version of the rows a scan sees, and what it locks.
-type reading struct {
+// locking is what a scan does about other transactions.
+type locking struct {
 	lock engine.LockMode
 	wait engine.WaitPolicy
-	// feedsWrite share-locks the rows under REPEATABLE READ, as InnoDB does for the sources of a write.
-	feedsWrite bool
-	ownWrites  engine.OwnWrites
 }
 
-// annotate attaches references to the tables of a statement.
-func annotate(node ast.SQLNode, outer reference) {
-	_ = ast.Walk(func(node ast.SQLNode) (bool, error) {
-		inner := reference{inView: outer.inView, reading: outer.reading}
-		switch n := node.(type) {
-		case *ast.AliasedTableExpr:
-			if name, ok := n.Expr.(ast.TableName); ok && n.Auth.Extra == nil {
-				inner.name, inner.hints = name.Name.String(), n.Hints
-				n.Auth.Extra = &inner
-			}
-		case *ast.Select:
-			if n.Lock != nil {
-				lockTables(n.From, n.Lock, outer)
-			}
-		case *ast.SetOp:
-			if last, ok := n.Right.(*ast.Select); ok && n.Lock != nil && n.Lock.Type != "" {
-				last.Lock = n.Lock
-			}
-			annotate(n.With, outer)
-		case *ast.Explain:
-			annotate(n.Statement, outer)
-		case *ast.Insert, *ast.Update, *ast.Delete:
-			if !outer.feedsWrite {
-				inner.feedsWrite = true
-				annotateWrite(n, inner)
-				annotate(n, inner)
-				return false, nil
-			}
-		case *ast.DDL:
-			switch {
-			case n.ViewSpec != nil:
-				annotate(n.ViewSpec.ViewExpr, reference{inView: true})
-			case n.TriggerSpec != nil:
-				annotate(n.TriggerSpec.Body, reference{reading: reading{ownWrites: engine.UpToNow}})
-			}
+// binding is the state of planning one statement. Tables that are resolved without one, as
+// information_schema resolves them, are only described: they take no lock.
+type binding struct {
+	Request
+	writes bool
+	usage  *usage.Usage
+	// reference is the one that was authorized last.
+	reference reference
+	views     int
+	// missing is the error for the last table that was not found.
+	missing error
+	// overwriteDenied is set if the account may insert into the statement's target but not update it.
+	overwriteDenied error
+}
+
+type bindingKey struct{}
+
+func bindingOf(ctx context.Context) *binding {
+	b, _ := ctx.Value(bindingKey{}).(*binding)
+	return b
+}
+
+// annotator attaches references to the tables of one tree, which may have had others before.
+type annotator struct {
+	statement  *grammar.Statement
+	references map[*ast.AliasedTableExpr]*reference
+}
+
+// prepare readies a tree for binding, and counts what it observes.
+func (b *binding) prepare(statement *grammar.Statement) error {
+	a := annotator{statement, map[*ast.AliasedTableExpr]*reference{}}
+	generation := false
+	grammar.Walk(statement.AST, func(node ast.SQLNode) {
+		a.visit(node)
+		b.usage.Visit(node)
+		if call, ok := node.(*ast.FuncExpr); ok && isGeneration(call) {
+			generation = true
 		}
-		return true, nil
-	}, node)
+	})
+	if generation {
+		b.usage.AddColumn(usage.GenerationColumn)
+		return repair.ReplaceExpressions(statement.AST, bindGeneration)
+	}
+	return nil
 }
 
-func annotateWrite(statement ast.SQLNode, base reference) {
-	var tables ast.TableExprs
-	// targets names the tables that are changed. An empty name may mean any.
-	var targets []string
-	switch n := statement.(type) {
+func isGeneration(e ast.Expr) bool {
+	call, ok := e.(*ast.FuncExpr)
+	return ok && len(call.Exprs) == 0 && call.Qualifier.IsEmpty() && call.Name.EqualString("row_generation")
+}
+
+// bindGeneration makes ROW_GENERATION() a column, which is ambiguous unless there is one table.
+func bindGeneration(e ast.Expr) (ast.Expr, error) {
+	if isGeneration(e) {
+		return ast.NewColName(usage.GenerationColumn), nil
+	}
+	return nil, nil
+}
+
+func (a *annotator) visit(node ast.SQLNode) {
+	switch n := node.(type) {
+	case *ast.AliasedExpr:
+		if isGeneration(n.Expr) && n.As.IsEmpty() {
+			n.As = ast.NewColIdent(n.InputExpression)
+		}
+	case *ast.AliasedTableExpr:
+		if _, named := n.Expr.(ast.TableName); named {
+			a.referenceOf(n)
+		}
+	case *ast.Select:
+		a.lockTables(n)
+	case *ast.SetOp:
+		if last, ok := n.Right.(*ast.Select); ok && n.Lock != nil && n.Lock.Type != "" {
+			last.Lock = n.Lock
+		}
 	case *ast.Insert:
-		base.name, base.written = n.Table.Name.String(), true
-		n.Auth.Extra = &base
+		r := &reference{name: n.Table.Name.String(), written: true, alone: true, privileges: []sql.PrivilegeType{sql.PrivilegeType_Insert}}
+		if n.Action == ast.ReplaceStr {
+			r.privileges = append(r.privileges, sql.PrivilegeType_Delete)
+		} else if len(n.OnDup) > 0 {
+			r.privileges = append(r.privileges, sql.PrivilegeType_Update)
+		}
+		r.lock, n.Auth.Extra = engine.Exclusive, r
 	case *ast.Update:
-		tables = n.TableExprs
+		var targets []string
+		reads := readsRows(n.Where, n.OrderBy)
 		for _, set := range n.Exprs {
 			targets = append(targets, set.Name.Qualifier.Name.String())
+			grammar.Walk(set.Expr, func(node ast.SQLNode) {
+				_, isColumn := node.(*ast.ColName)
+				reads = reads || isColumn
+			})
 		}
+		a.markTargets(n.TableExprs, targets, sql.PrivilegeType_Update, reads)
 	case *ast.Delete:
-		tables = n.TableExprs
+		var targets []string
 		for _, name := range n.Targets {
 			targets = append(targets, name.Name.String())
 		}
+		a.markTargets(n.TableExprs, targets, sql.PrivilegeType_Delete, readsRows(n.Where, n.OrderBy))
 		if n.Where == nil {
 			// Without a condition the library looks for a way to TRUNCATE, and fails if no database is selected.
 			n.Where = ast.NewWhere(ast.WhereStr, ast.BoolVal(true))
 		}
 	}
-	mentions := mentionsIn(tables)
+}
+
+// readsRows reports whether a write chooses its rows by what they hold, which takes the SELECT privilege.
+func readsRows(where *ast.Where, order ast.OrderBy) bool {
+	if where == nil {
+		return order != nil
+	}
+	_, constant := where.Expr.(ast.BoolVal)
+	return !constant || order != nil
+}
+
+func (a *annotator) referenceOf(mention *ast.AliasedTableExpr) *reference {
+	if r := a.references[mention]; r != nil {
+		return r
+	}
+	r := &reference{name: mention.Expr.(ast.TableName).Name.String(), privileges: []sql.PrivilegeType{sql.PrivilegeType_Select}}
+	r.view, _ = a.statement.Schema.(*grammar.View)
+	for _, hint := range a.statement.Hints {
+		if isCalled(mention, hint.Table) {
+			r.hints = append(r.hints, hint)
+		}
+	}
+	a.references[mention], mention.Auth.Extra = r, r
+	return r
+}
+
+// markTargets marks the tables that are changed. No name, or an empty one, may mean any.
+func (a *annotator) markTargets(from ast.TableExprs, names []string, privilege sql.PrivilegeType, reads bool) {
+	mentions := usage.Tables(from)
 	for _, m := range mentions {
-		if len(targets) == 0 || slices.ContainsFunc(targets, func(name string) bool { return name == "" || isCalled(m, name) }) {
-			r := base
-			r.name, r.hints = m.Expr.(ast.TableName).Name.String(), m.Hints
-			r.lock, r.written = engine.Exclusive, len(mentions) == 1
-			m.Auth.Extra = &r
+		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return name == "" || isCalled(m, name) }) {
+			continue
+		}
+		r := a.referenceOf(m)
+		r.lock, r.written, r.alone = engine.Exclusive, true, len(mentions) == 1
+		if r.privileges = []sql.PrivilegeType{privilege}; reads || !r.alone {
+			r.privileges = append(r.privileges, sql.PrivilegeType_Select)
 		}
 	}
 }
 
 // lockTables applies FOR UPDATE or FOR SHARE to the tables of one query block.
-func lockTables(from ast.TableExprs, lock *ast.Lock, base reference) {
-	if lock.Type == "" {
+func (a *annotator) lockTables(query *ast.Select) {
+	clause, ok := grammar.LockOf(query.Lock)
+	if !ok {
 		return
 	}
-	base.lock, base.inView = engine.Shared, false
-	if strings.HasPrefix(lock.Type, ast.ForUpdateStr) {
-		base.lock = engine.Exclusive
+	l := locking{lock: engine.Shared}
+	if clause.Exclusive {
+		l.lock = engine.Exclusive
 	}
-	if strings.HasSuffix(lock.Type, " nowait") {
-		base.wait = engine.NoWait
-	} else if strings.HasSuffix(lock.Type, " skip locked") {
-		base.wait = engine.SkipLocked
+	if clause.NoWait {
+		l.wait = engine.NoWait
+	} else if clause.SkipLocked {
+		l.wait = engine.SkipLocked
 	}
-	for _, m := range mentionsIn(from) {
-		if len(lock.Tables) == 0 || slices.ContainsFunc(lock.Tables, func(t ast.TableName) bool { return isCalled(m, t.Name.String()) }) {
-			r := base
-			r.name, r.hints = m.Expr.(ast.TableName).Name.String(), m.Hints
-			m.Auth.Extra = &r
+	for _, m := range usage.Tables(query.From) {
+		if len(clause.Tables) == 0 || slices.ContainsFunc(clause.Tables, func(t ast.TableName) bool { return isCalled(m, t.Name.String()) }) {
+			a.referenceOf(m).locking = l
 		}
 	}
-}
-
-// mentionsIn returns the named tables of a FROM list, leaving out those of its subqueries.
-func mentionsIn(from ast.TableExprs) []*ast.AliasedTableExpr {
-	var mentions []*ast.AliasedTableExpr
-	_ = ast.Walk(func(node ast.SQLNode) (bool, error) {
-		if m, ok := node.(*ast.AliasedTableExpr); ok {
-			if _, named := m.Expr.(ast.TableName); named {
-				mentions = append(mentions, m)
-			}
-		}
-		_, nested := node.(*ast.Subquery)
-		return !nested, nil
-	}, from)
-	return mentions
 }
 
 func isCalled(m *ast.AliasedTableExpr, name string) bool {
@@ -155,104 +212,20 @@ func isCalled(m *ast.AliasedTableExpr, name string) bool {
 	return strings.EqualFold(m.Expr.(ast.TableName).Name.String(), name)
 }
 
-// Qualify gives the database to each table of a statement that names none, and reports whether any did.
-func Qualify(statement ast.SQLNode, database string) (changed bool) {
-	qualify := func(name ast.TableName) ast.TableName {
-		if name.DbQualifier.IsEmpty() && !strings.EqualFold(name.Name.String(), "dual") {
-			name.DbQualifier, changed = ast.NewTableIdent(database), true
-		}
-		return name
-	}
-	_ = ast.Walk(func(node ast.SQLNode) (bool, error) {
-		switch n := node.(type) {
-		case *ast.AliasedTableExpr:
-			if name, ok := n.Expr.(ast.TableName); ok {
-				n.Expr = qualify(name)
-			}
-		case *ast.Insert:
-			n.Table = qualify(n.Table)
-		case *ast.SetOp:
-			changed = Qualify(n.With, database) || changed
-		case *ast.DDL:
-			if n.TriggerSpec != nil {
-				n.Table = qualify(n.Table)
-				changed = Qualify(n.TriggerSpec.Body, database) || changed
-			}
-		}
-		return true, nil
-	}, statement)
-	return changed
-}
-
-// parser prepares the statements that the library parses by itself: the definitions of views and triggers.
+// parser prepares the definitions of views, which the library parses by itself.
 type parser struct{ sql.Parser }
 
 func (p parser) ParseWithOptions(ctx context.Context, query string, delimiter rune, multi bool, options ast.ParserOptions) (ast.Statement, string, string, error) {
-	statement, parsed, rest, err := p.Parser.ParseWithOptions(ctx, query, delimiter, multi, options)
-	if err != nil {
-		return nil, parsed, rest, err
-	}
-	// The library looks for a trigger's tables in the current database, and skips it if they are not there.
-	if b := bindingOf(ctx); b != nil && b.triggerDatabases[query] != "" {
-		Qualify(statement, b.triggerDatabases[query])
-	}
-	annotate(statement, reference{})
-	return statement, parsed, rest, nil
-}
-
-// authorizer picks up references, and checks t's privileges for t__cells.
-type authorizer struct{ sql.AuthorizationHandler }
-
-func (a authorizer) HandleAuth(ctx *sql.Context, state sql.AuthorizationQueryState, auth ast.AuthInformation) error {
 	b := bindingOf(ctx)
-	if r, ok := auth.Extra.(*reference); ok && b != nil {
-		outer := b.reference.reading
-		if b.reference = *r; r.inView {
-			b.reference.reading = outer
-		}
+	if b == nil {
+		b = &binding{usage: usage.New(nil)}
 	}
-	if auth.TargetType == ast.AuthTargetType_SingleTableIdentifier && len(auth.TargetNames) == 2 && auth.AuthType == ast.AuthType_SELECT {
-		database := auth.TargetNames[0]
-		if database == "" {
-			database = ctx.GetCurrentDatabase()
-		}
-		if t := cellsOwner(ctx, database, auth.TargetNames[1]); t != nil {
-			auth.TargetNames = []string{database, t.Name}
-		}
+	statement, err := grammar.Parse(query, grammar.Mode{ANSIQuotes: options.AnsiQuotes, PipesAsConcat: options.PipesAsConcat})
+	if err != nil {
+		return nil, query, "", err
 	}
-	err := a.AuthorizationHandler.HandleAuth(ctx, state, auth)
-	if b != nil && b.denied == nil {
-		b.denied = err
+	if _, isView := statement.Schema.(*grammar.View); !isView {
+		return p.Parser.ParseWithOptions(ctx, query, delimiter, multi, options)
 	}
-	return err
-}
-
-func (a authorizer) CheckTable(ctx *sql.Context, state sql.AuthorizationQueryState, database, schema, name string) error {
-	if t := cellsOwner(ctx, database, name); t != nil {
-		name = t.Name
-	}
-	return a.AuthorizationHandler.CheckTable(ctx, state, database, schema, name)
-}
-
-// binding is the state of planning one statement. Tables that are resolved without one, as
-// information_schema resolves them, are only described: they take no lock.
-type binding struct {
-	purpose Purpose
-	// reference is the one that was authorized last.
-	reference reference
-	tables    map[catalog.ID]bool
-	// triggerDatabases maps the text of each trigger that was handed out to its database.
-	triggerDatabases map[string]string
-	views            int
-	// missing is the error for the last table that was not found.
-	missing error
-	// denied is the first refusal, which the library ignores in the bodies of triggers.
-	denied error
-}
-
-type bindingKey struct{}
-
-func bindingOf(ctx context.Context) *binding {
-	b, _ := ctx.Value(bindingKey{}).(*binding)
-	return b
+	return statement.AST, statement.Text, "", b.prepare(statement)
 }

@@ -1,19 +1,18 @@
 package adapter
 
 import (
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"cellar/catalog"
-	"cellar/engine"
 	"cellar/sqlfront/columns"
-	"cellar/sqlfront/session"
+	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/sqlerr"
+	"cellar/sqlfront/usage"
 	"cellar/sqlfront/write"
 )
 
@@ -25,14 +24,24 @@ const minPlannedRows = 100
 type table struct {
 	database   *database
 	descriptor *catalog.Table
-	cells      bool
-	schema     sql.Schema
-	reading
-	hints *ast.IndexHints
+	// shape is descriptor, or if cells is set a table with the columns of t__cells.
+	shape  *catalog.Table
+	cells  bool
+	schema sql.Schema
 
-	// projections names the columns that are read, and projected describes them. Both are nil for all.
-	projections []string
-	projected   sql.Schema
+	locking
+	// feedsWrite is set for the tables of an INSERT, UPDATE or DELETE.
+	feedsWrite bool
+	hints      []grammar.IndexHint
+	usage      *usage.Usage
+	// supplied, if not nil, stands in for the stored rows.
+	supplied *[]sql.Row
+
+	// projections names the columns that the plan carries, projected describes them, and projectedFrom
+	// finds them in schema. projections is nil for all.
+	projections   []string
+	projected     sql.Schema
+	projectedFrom []int
 	// filteredRows, if not zero, estimates the rows that the filter above lets through.
 	filteredRows uint64
 	// access is how the rows are reached. It is nil until that is decided, which means a full scan.
@@ -52,14 +61,18 @@ var (
 	_ write.Table              = (*table)(nil)
 )
 
-func (t *table) fullSchema(purpose Purpose) sql.Schema {
-	if t.cells {
-		return t.cellsSchema()
+func newTable(d *database, descriptor *catalog.Table, cells bool) *table {
+	t := &table{database: d, descriptor: descriptor, shape: descriptor, cells: cells}
+	if cells {
+		t.shape = cellsShape(descriptor)
 	}
-	writing := purpose == Write || purpose == DescribeWrite
-	var schema sql.Schema
-	for i := range t.descriptor.Columns {
-		c := &t.descriptor.Columns[i]
+	return t
+}
+
+// describe sets the schema. That of a write has no defaults: package write computes them itself.
+func (t *table) describe(writing bool) {
+	for i := range t.shape.Columns {
+		c := &t.shape.Columns[i]
 		column := t.column(c)
 		switch {
 		case c.Hidden && !writing:
@@ -68,15 +81,18 @@ func (t *table) fullSchema(purpose Purpose) sql.Schema {
 			// Only its hidden key tells an UPDATE or DELETE which of two equal rows it has read.
 			column.Name, column.HiddenSystem, column.Nullable = hiddenKeyName(t.descriptor), true, true
 		case writing:
-			// Package write computes these itself.
-			column.AutoIncrement, column.OnUpdate = false, nil
+			column.AutoIncrement, column.Default, column.OnUpdate = false, nil, nil
 			if c.Generated != "" {
 				column.Generated = &sql.ColumnDefaultValue{Expr: expression.NewLiteral(nil, column.Type), OutType: column.Type, ReturnNil: true}
 			}
 		}
-		schema = append(schema, column)
+		t.schema = append(t.schema, column)
 	}
-	return schema
+	if t.usage.Generation() && !t.cells && t.supplied == nil {
+		t.schema = append(t.schema, &sql.Column{
+			Name: usage.GenerationColumn, Type: types.Uint64, Nullable: true, HiddenSystem: true, Source: t.Name(), DatabaseSource: t.database.Name(),
+		})
+	}
 }
 
 // hiddenKeyName differs between tables, so that a NATURAL JOIN does not match on it.
@@ -95,7 +111,7 @@ func (t *table) column(c *catalog.Column) *sql.Column {
 		Name: c.Name, Type: c.Type.SQL(), Nullable: c.Nullable, Comment: c.Comment, AutoIncrement: c.AutoIncrement,
 		Source: t.Name(), DatabaseSource: t.database.Name(),
 		Default: expression(c.Default), OnUpdate: expression(c.OnUpdate), Generated: expression(c.Generated),
-		PrimaryKey: slices.ContainsFunc(t.descriptor.Key, func(part catalog.KeyPart) bool { return part.Column == c.ID }),
+		PrimaryKey: !t.cells && t.descriptor.InKey(c.ID),
 	}
 	switch {
 	case c.AutoIncrement:
@@ -108,13 +124,7 @@ func (t *table) column(c *catalog.Column) *sql.Column {
 	return column
 }
 
-func (t *table) Name() string {
-	if t.cells {
-		return t.descriptor.Name + cellsSuffix
-	}
-	return t.descriptor.Name
-}
-
+func (t *table) Name() string               { return t.shape.Name }
 func (t *table) String() string             { return t.Name() }
 func (t *table) Comment() string            { return t.descriptor.Comment }
 func (t *table) Collation() sql.CollationID { return columns.Collation(t.descriptor.Collation) }
@@ -140,12 +150,13 @@ func (t *table) PrimaryKeySchema(*sql.Context) sql.PrimaryKeySchema {
 func (t *table) WithProjections(_ *sql.Context, names []string) (sql.Table, error) {
 	narrowed := *t
 	narrowed.projections, narrowed.projected = append([]string{}, names...), make(sql.Schema, len(names))
+	narrowed.projectedFrom = make([]int, len(names))
 	for i, name := range names {
 		position := t.schema.IndexOfColName(name)
 		if position < 0 {
 			return nil, sql.ErrTableColumnNotFound.New(t.Name(), name)
 		}
-		narrowed.projected[i] = t.schema[position]
+		narrowed.projected[i], narrowed.projectedFrom[i] = t.schema[position], position
 	}
 	return &narrowed, nil
 }
@@ -163,7 +174,8 @@ func (t *table) RowCount(ctx *sql.Context) (uint64, bool, error) {
 }
 
 func (t *table) DataLength(*sql.Context) (uint64, error) {
-	return t.database.engine.EstimateRows(t.descriptor) * sql.SchemaAvgLength(t.schema), nil
+	const assumedCellBytes = 16
+	return t.database.engine.EstimateRows(t.descriptor) * uint64(len(t.schema)) * assumedCellBytes, nil
 }
 
 // PeekNextAutoIncrementValue implements sql.AutoIncrementGetter.
@@ -174,170 +186,23 @@ func (t *table) PeekNextAutoIncrementValue(*sql.Context) (uint64, error) {
 	return t.database.engine.PeekAutoIncrement(t.descriptor), nil
 }
 
-func (t *table) Writer(ctx *sql.Context) *write.Writer {
-	if t.cells {
-		return nil
-	}
-	return write.NewWriter(session.Of(ctx), t.database.compiler, t.descriptor)
-}
+func (t *table) Stored() (*catalog.Table, bool) { return t.descriptor, t.cells }
 
-func (t *table) Inserter(ctx *sql.Context) sql.RowInserter { return t.Writer(ctx) }
-func (t *table) Replacer(ctx *sql.Context) sql.RowReplacer { return t.Writer(ctx) }
-func (t *table) Updater(ctx *sql.Context) sql.RowUpdater   { return t.Writer(ctx) }
-func (t *table) Deleter(ctx *sql.Context) sql.RowDeleter   { return t.Writer(ctx) }
+// The library plans writes only to tables that have editors, but package write runs them.
 
-func (t *table) takeHints(hints *ast.IndexHints) error {
-	if hints == nil {
-		return nil
-	}
-	for _, name := range hints.Indexes {
-		if !slices.ContainsFunc(t.indexes(), func(i *index) bool { return name.EqualString(i.ID()) }) {
-			return sqlerr.New(sqlerr.UnknownKey, "Key '%s' doesn't exist in table '%s'", name.String(), t.Name())
+func (*table) Inserter(*sql.Context) sql.RowInserter { return nil }
+func (*table) Replacer(*sql.Context) sql.RowReplacer { return nil }
+func (*table) Updater(*sql.Context) sql.RowUpdater   { return nil }
+func (*table) Deleter(*sql.Context) sql.RowDeleter   { return nil }
+
+func (t *table) takeHints(hints []grammar.IndexHint) error {
+	for _, hint := range hints {
+		for _, name := range hint.Indexes {
+			if !slices.ContainsFunc(t.indexes(), func(i *index) bool { return strings.EqualFold(name, i.ID()) }) {
+				return sqlerr.New(sqlerr.UnknownKey, "Key '%s' doesn't exist in table '%s'", name, t.Name())
+			}
 		}
 	}
 	t.hints = hints
 	return nil
-}
-
-// wholeTable is the one partition of a table: the engine merges hash slots itself.
-type wholeTable struct{}
-
-func (wholeTable) Key() []byte { return nil }
-
-func (*table) Partitions(*sql.Context) (sql.PartitionIter, error) {
-	return sql.PartitionsToPartitionIter(wholeTable{}), nil
-}
-
-func (t *table) PartitionRows(ctx *sql.Context, _ sql.Partition) (sql.RowIter, error) {
-	return t.rows(ctx, t.access)
-}
-
-// rows reads the table by a, or whole if a is nil.
-func (t *table) rows(ctx *sql.Context, a *access) (sql.RowIter, error) {
-	s := session.Of(ctx)
-	if err := s.Open(false); err != nil {
-		return nil, err
-	}
-	scan := engine.Scan{Unordered: true, Lock: t.lock, Wait: t.wait, OwnWrites: t.ownWrites}
-	if scan.Lock == engine.NoLock && t.feedsWrite && !s.Characteristics().ReadCommitted {
-		scan.Lock = engine.Shared
-	}
-	if a != nil {
-		if a.impossible() {
-			return sql.RowsToRowIter(), nil
-		}
-		scan.Index, scan.Ranges, scan.Limit = a.index.descriptor, a.ranges, a.limit
-		scan.Unordered, scan.Reverse = !a.ordered, a.reverse
-	}
-	schema := t.Schema(ctx)
-	if t.cells {
-		return t.cellRows(s.Txn.ScanCells(t.descriptor, scan), schema), nil
-	}
-	scan.Columns = make([]int, len(schema))
-	for i, column := range schema {
-		switch {
-		case t.projections == nil:
-			scan.Columns[i] = i
-		case column.HiddenSystem:
-			scan.Columns[i] = len(t.descriptor.Columns) - 1
-		default:
-			scan.Columns[i] = t.descriptor.PositionOf(column.Name)
-		}
-	}
-	return &rowIter{t.descriptor, slices.Clone(scan.Columns), s.Txn.Scan(t.descriptor, scan)}, nil
-}
-
-type rowIter struct {
-	table     *catalog.Table
-	positions []int
-	cursor    *engine.Cursor
-}
-
-func (it *rowIter) Next(ctx *sql.Context) (sql.Row, error) {
-	cells, err := it.cursor.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if cells == nil {
-		return nil, io.EOF
-	}
-	row := make(sql.Row, len(it.positions))
-	for i, position := range it.positions {
-		if row[i], err = columns.Value(ctx, &it.table.Columns[position].Type, cells[position]); err != nil {
-			return nil, err
-		}
-	}
-	return row, nil
-}
-
-func (*rowIter) Close(*sql.Context) error { return nil }
-
-// describedTable shows information_schema the constraints that are kept from plans, where the
-// library would enforce them a second time.
-type describedTable struct{ *table }
-
-var (
-	_ sql.ForeignKeyTable = describedTable{}
-	_ sql.CheckTable      = describedTable{}
-)
-
-func (t describedTable) GetChecks(*sql.Context) ([]sql.CheckDefinition, error) {
-	var checks []sql.CheckDefinition
-	for _, c := range t.descriptor.Checks {
-		checks = append(checks, sql.CheckDefinition{Name: c.Name, CheckExpression: c.Expression, Enforced: c.Enforced})
-	}
-	return checks, nil
-}
-
-func (t describedTable) GetDeclaredForeignKeys(ctx *sql.Context) ([]sql.ForeignKeyConstraint, error) {
-	c := t.database.catalog(ctx)
-	return constraintsOf(c, write.Parents(c, t.descriptor)), nil
-}
-
-func (t describedTable) GetReferencedForeignKeys(ctx *sql.Context) ([]sql.ForeignKeyConstraint, error) {
-	c := t.database.catalog(ctx)
-	if c.DatabaseByID(t.descriptor.Database) == nil {
-		return nil, nil
-	}
-	return constraintsOf(c, write.Children(c, t.descriptor)), nil
-}
-
-func constraintsOf(c *catalog.Catalog, links []*write.Link) []sql.ForeignKeyConstraint {
-	action := func(name string) sql.ForeignKeyReferentialAction {
-		if name == "" {
-			return sql.ForeignKeyReferentialAction_DefaultAction
-		}
-		return sql.ForeignKeyReferentialAction(strings.ToUpper(name))
-	}
-	var constraints []sql.ForeignKeyConstraint
-	for _, l := range links {
-		database := c.DatabaseByID(l.Child.Database)
-		if database == nil { // dropped since the table was listed
-			continue
-		}
-		constraint := sql.ForeignKeyConstraint{
-			Name: l.Key.Name, Database: database.Name, Table: l.Child.Name,
-			ParentDatabase: l.Key.ParentDatabase, ParentTable: l.Key.ParentTable, ParentColumns: l.Key.ParentColumns,
-			OnUpdate: action(l.Key.OnUpdate), OnDelete: action(l.Key.OnDelete), IsResolved: l.Parent != nil,
-		}
-		for _, position := range l.ChildColumns {
-			constraint.Columns = append(constraint.Columns, l.Child.Columns[position].Name)
-		}
-		constraints = append(constraints, constraint)
-	}
-	return constraints
-}
-
-func (t describedTable) GetForeignKeyEditor(ctx *sql.Context) sql.ForeignKeyEditor {
-	return struct {
-		*write.Writer
-		sql.IndexAddressable
-	}{t.Writer(ctx), t}
-}
-
-func (describedTable) CreateIndexForForeignKey(*sql.Context, sql.IndexDef) error { return errNestedDDL }
-func (describedTable) AddForeignKey(*sql.Context, sql.ForeignKeyConstraint) error { return errNestedDDL }
-func (describedTable) DropForeignKey(*sql.Context, string, string, string) error { return errNestedDDL }
-func (describedTable) UpdateForeignKey(*sql.Context, string, sql.ForeignKeyConstraint) error {
-	return errNestedDDL
 }

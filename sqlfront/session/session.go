@@ -6,6 +6,7 @@
 //	s.StartCommand(text)               once for each packet of the client
 //	s.StartStatement()
 //	s.Open(writes)                     before s.Txn is used
+//	s.Use(ctx, table, writes)          for each table
 //	err = s.FinishStatement(err)       commits or undoes; answer the client only after this
 //	s.EndCommand()
 //
@@ -24,7 +25,10 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 
+	"cellar/catalog"
 	"cellar/engine"
+	"cellar/sqlfront/grammar"
+	"cellar/sqlfront/sqlerr"
 )
 
 // maxWarnings is how many warnings of a statement are kept: MySQL's max_error_count.
@@ -41,6 +45,12 @@ type Session struct {
 	epoch     uint64
 	transaction
 	droppedWarnings int
+	// dataWarning is the statement's first warning that strict mode makes an error of.
+	dataWarning *sql.Warning
+
+	tableLocks *TableLocks
+	// locked is nil unless LOCK TABLES is in force.
+	locked map[catalog.ID]bool
 
 	// ctx outlives commands, and is replaced only after a KILL QUERY has cancelled it.
 	ctx    context.Context
@@ -63,9 +73,9 @@ type Process struct {
 }
 
 // New returns the session of a client that has logged in. Cancelling parent kills it.
-func New(parent context.Context, e *engine.Engine, id uint32, client sql.Client) *Session {
+func New(parent context.Context, e *engine.Engine, locks *TableLocks, id uint32, client sql.Client) *Session {
 	DefineVariables()
-	s := &Session{Engine: e, Txn: e.NewTxn()}
+	s := &Session{Engine: e, Txn: e.NewTxn(), tableLocks: locks}
 	s.parent, s.kill = context.WithCancel(parent)
 	s.ctx, s.killQuery = context.WithCancel(s.parent)
 	s.process.Since = time.Now()
@@ -79,6 +89,7 @@ func Of(ctx *sql.Context) *Session { return ctx.Session.(*Session) }
 // Reset rolls back, and forgets everything but the user and the database.
 func (s *Session) Reset() {
 	s.Rollback()
+	s.releaseTables()
 	database := s.GetCurrentDatabase()
 	s.reset(s.ID(), s.Client())
 	s.SetCurrentDatabase(database)
@@ -95,6 +106,7 @@ func (s *Session) reset(id uint32, client sql.Client) {
 // Close rolls back what the client left open.
 func (s *Session) Close() {
 	s.Rollback()
+	s.releaseTables()
 	s.kill()
 }
 
@@ -117,6 +129,22 @@ func (s *Session) SetClient(client sql.Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.process.User = client.User
+}
+
+// Impersonate makes database the current one and, unless it is zero, definer the account, until restore is called.
+func (s *Session) Impersonate(database string, definer grammar.Account) (restore func()) {
+	ownDatabase, own := s.GetCurrentDatabase(), s.Client()
+	privileges, version := s.GetPrivilegeSet()
+	s.BaseSession.SetCurrentDatabase(database)
+	if other := (sql.Client{User: definer.User, Address: definer.Host}); definer.User != "" && other != own {
+		s.BaseSession.SetClient(other)
+		s.SetPrivilegeSet(nil, 0)
+	}
+	return func() {
+		s.BaseSession.SetCurrentDatabase(ownDatabase)
+		s.BaseSession.SetClient(own)
+		s.SetPrivilegeSet(privileges, version)
+	}
 }
 
 // Context is cancelled when the running command is killed.
@@ -169,6 +197,9 @@ func (s *Session) Process() Process {
 
 // Warn implements sql.Session. Warnings past maxWarnings are only counted.
 func (s *Session) Warn(w *sql.Warning) {
+	if code := sqlerr.Code(w.Code); s.dataWarning == nil && w.Level == "Warning" && (code == sqlerr.DivisionByZero || code == sqlerr.BadTemporalValue) {
+		s.dataWarning = w
+	}
 	if s.BaseSession.WarningCount() >= maxWarnings {
 		s.droppedWarnings++
 		return
@@ -179,7 +210,15 @@ func (s *Session) Warn(w *sql.Warning) {
 // ClearWarnings implements sql.Session.
 func (s *Session) ClearWarnings() {
 	s.BaseSession.ClearWarnings()
-	s.droppedWarnings = 0
+	s.droppedWarnings, s.dataWarning = 0, nil
+}
+
+// StrictError returns the first of the statement's warnings that fails a write in strict mode, if any.
+func (s *Session) StrictError() error {
+	if w := s.dataWarning; w != nil && s.variables.Strict {
+		return sqlerr.New(sqlerr.Code(w.Code), "%s", w.Message)
+	}
+	return nil
 }
 
 // WarningCount implements sql.Session.

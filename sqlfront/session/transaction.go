@@ -6,14 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dolthub/vitess/go/mysql"
-
 	"cellar/engine"
 	"cellar/sqlfront/sqlerr"
+	"cellar/sqlfront/wire"
 )
-
-// statusReadOnly is the protocol's SERVER_STATUS_IN_TRANS_READONLY.
-const statusReadOnly = 0x2000
 
 // Characteristics are what a transaction is started with.
 type Characteristics struct {
@@ -67,19 +63,19 @@ func (s *Session) SetNextTransaction(c Characteristics) error {
 }
 
 // Status returns the protocol's status flags.
-func (s *Session) Status() uint16 {
-	var flags uint16
+func (s *Session) Status() wire.Status {
+	var flags wire.Status
 	if s.variables.Autocommit {
-		flags |= mysql.ServerStatusAutocommit
+		flags |= wire.StatusAutocommit
 	}
 	if s.open && !s.Autocommits() {
-		flags |= mysql.ServerInTransaction
+		flags |= wire.StatusInTransaction
 		if s.current.ReadOnly {
-			flags |= statusReadOnly
+			flags |= wire.StatusInReadOnlyTransaction
 		}
 	}
-	if s.variables.NoBackslashEscapes {
-		flags |= mysql.ServerStatusNoBackslashEscapes
+	if s.variables.Grammar.NoBackslashEscapes {
+		flags |= wire.StatusNoBackslashEscapes
 	}
 	return flags
 }
@@ -138,7 +134,7 @@ func (s *Session) FinishStatement(err error) error {
 
 // Begin commits what is open and starts a transaction that lasts until Commit or Rollback.
 func (s *Session) Begin(c Characteristics) error {
-	if err := s.Commit(); err != nil {
+	if err := errors.Join(s.Commit(), s.UnlockTables()); err != nil {
 		return err
 	}
 	s.start(c)

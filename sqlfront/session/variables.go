@@ -8,8 +8,9 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	_ "github.com/dolthub/go-mysql-server/sql/variables" // fills sql.SystemVariables
+	"github.com/dolthub/go-mysql-server/sql/variables"
 
+	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/sqlerr"
 )
 
@@ -27,15 +28,20 @@ type Variables struct {
 	Autocommit       bool
 	ForeignKeyChecks bool
 	SafeUpdates      bool
-	// SelectLimited is set when sql_select_limit cuts results short.
+	// SelectLimited is set when sql_select_limit cuts results short, at SelectLimit rows.
 	SelectLimited bool
+	SelectLimit   uint64
+	// SelectTimeout is max_execution_time, or zero.
+	SelectTimeout                          time.Duration
+	IdleTimeout, ReadTimeout, WriteTimeout time.Duration
+	MaxPacket                              int
 	// AutoIncrementStep and AutoIncrementOffset are one unless the client changed them.
 	AutoIncrementStep, AutoIncrementOffset uint64
 
 	// From sql_mode.
-	Strict             bool
-	NoAutoValueOnZero  bool
-	NoBackslashEscapes bool
+	Strict            bool
+	NoAutoValueOnZero bool
+	Grammar           grammar.Mode
 }
 
 // Variables returns the session's current settings, which the caller must not change.
@@ -78,11 +84,17 @@ func (s *Session) loadVariables() {
 		ForeignKeyChecks:    s.number("foreign_key_checks") != 0,
 		SafeUpdates:         s.number("sql_safe_updates") != 0,
 		SelectLimited:       s.number("sql_select_limit") < math.MaxInt32,
+		SelectLimit:         s.number("sql_select_limit"),
+		SelectTimeout:       time.Duration(s.number("max_execution_time")) * time.Millisecond,
+		IdleTimeout:         time.Duration(s.number("wait_timeout")) * time.Second,
+		ReadTimeout:         time.Duration(s.number("net_read_timeout")) * time.Second,
+		WriteTimeout:        time.Duration(s.number("net_write_timeout")) * time.Second,
+		MaxPacket:           int(s.number("max_allowed_packet")),
 		AutoIncrementStep:   s.number("auto_increment_increment"),
 		AutoIncrementOffset: s.number("auto_increment_offset"),
 		Strict:              mode.ModeEnabled("STRICT_TRANS_TABLES") || mode.ModeEnabled("STRICT_ALL_TABLES") || mode.ModeEnabled("TRADITIONAL"),
 		NoAutoValueOnZero:   mode.ModeEnabled(sql.NoAutoValueOnZero),
-		NoBackslashEscapes:  mode.ModeEnabled("NO_BACKSLASH_ESCAPES"),
+		Grammar:             grammar.ModeOf(mode),
 	}
 	s.Txn.Settings.LockWait = time.Duration(s.number("innodb_lock_wait_timeout")) * time.Second
 	s.Txn.Settings.TableWait = time.Duration(s.number("lock_wait_timeout")) * time.Second
@@ -107,10 +119,14 @@ func (s *Session) number(name string) uint64 {
 // DefineVariables gives the library's system variables, which are global to the process, Cellar's
 // defaults and limits. Calls after the first do nothing.
 var DefineVariables = sync.OnceFunc(func() {
+	variables.InitStatusVariables()
 	for name, value := range map[string]any{
 		"version":                Version,
 		"version_comment":        "Cellar",
 		"sql_mode":               defaultSQLMode,
+		"max_allowed_packet":     int64(64 << 20),
+		"net_read_timeout":       int64(30),
+		"net_write_timeout":      int64(60),
 		"lower_case_table_names": int64(2),
 		"collation_connection":   DefaultCollation.Name(),
 		"collation_database":     DefaultCollation.Name(),

@@ -83,7 +83,15 @@ func fromEngine(err error) *mysql.SQLError {
 	if e, ok := errors.AsType[*engine.SchemaError](err); ok {
 		return New(Unknown, "%s", e.Reason)
 	}
+	if e, ok := errors.AsType[*engine.CellError](err); ok {
+		return New(BadValue, "%s", e.Reason)
+	}
+	if e, ok := errors.AsType[*engine.DisabledError](err); ok {
+		return New(TableDisabled, "Table '%s' is disabled; ALTER TABLE ... ENABLE opens it again", e.Table)
+	}
 	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return New(QueryTimeout, "Query execution was interrupted, maximum statement execution time exceeded")
 	case errors.Is(err, engine.ErrDeadlock):
 		return New(Deadlock, "Deadlock found when trying to get lock; try restarting transaction")
 	case errors.Is(err, engine.ErrLockTimeout):

@@ -25,30 +25,44 @@ func (w *Writer) number(ctx *sql.Context, row engine.Row) (bool, error) {
 	if row[i] != nil && (catalog.Uint(row[i]) != 0 || variables.NoAutoValueOnZero) {
 		return false, w.observe(ctx, i, row[i])
 	}
-	t := &w.table.Columns[i].Type
-	_, greatest := t.IntegerRange()
-	step, offset := variables.AutoIncrementStep, variables.AutoIncrementOffset
-	for {
-		// Values off the session's step are drawn and dropped: jumping ahead could race with another session.
-		n, err := w.session.Engine.NextAutoIncrement(ctx, w.table)
-		if err != nil {
-			return false, err
-		}
-		if n > greatest {
-			return false, sqlerr.New(sqlerr.AutoIncrementExhausted, "Failed to read auto-increment value from storage engine")
-		}
-		if n%step == offset%step {
-			row[i] = IntegerCell(t, n)
-			return true, nil
+	r := &w.reserved
+	r.step = variables.AutoIncrementStep
+	// Values off the session's step are drawn and dropped: jumping ahead could race with another session.
+	for r.next >= r.end || r.next%r.step != variables.AutoIncrementOffset%r.step {
+		if r.next++; r.next >= r.end {
+			count := uint64(max(w.expectedRows-w.rowNumber+1, 1)) * r.step
+			first, err := w.session.Engine.ReserveAutoIncrement(ctx, w.table, count)
+			if err != nil {
+				return false, err
+			}
+			if r.next, r.end = first, first+count; r.end < first {
+				return false, errExhausted
+			}
 		}
 	}
+	t := &w.table.Columns[i].Type
+	if _, greatest := t.IntegerRange(); r.next > greatest {
+		return false, errExhausted
+	}
+	row[i] = IntegerCell(t, r.next)
+	r.next += r.step
+	return true, nil
 }
+
+var errExhausted = sqlerr.New(sqlerr.AutoIncrementExhausted, "Failed to read auto-increment value from storage engine")
+
+// reservation holds the values from next up to end. Drivers count on a statement's being consecutive.
+type reservation struct{ next, end, step uint64 }
+
+// giveBack makes the value that was drawn last the next again.
+func (r *reservation) giveBack() { r.next -= r.step }
 
 // observe moves the counter past a value that the statement chose itself.
 func (w *Writer) observe(ctx *sql.Context, position int, cell []byte) error {
 	if cell == nil || !w.table.Columns[position].Type.Unsigned && catalog.Int(cell) < 0 {
 		return nil
 	}
+	w.reserved.next = max(w.reserved.next, catalog.Uint(cell)+1)
 	return w.session.Engine.ObserveAutoIncrement(ctx, w.table, catalog.Uint(cell))
 }
 

@@ -5,59 +5,53 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 )
 
-// deleteIter deletes the rows of its source from each target, and passes them on for AFTER triggers.
-type deleteIter struct {
-	node    *plan.DeleteFrom
-	source  sql.RowIter
-	outcome *Outcome
-	targets []target
+func (s *Statement) delete(ctx *sql.Context, n *plan.DeleteFrom) error {
+	var targets []target
+	err := s.eachRow(ctx, n.Child, func(row sql.Row) (err error) {
+		// Targets are found once there is a row: a plan that can yield none may have lost its tables.
+		if targets == nil {
+			targets, err = s.deleteTargets(ctx, n)
+		}
+		for i := 0; i < len(targets) && err == nil; i++ {
+			err = targets[i].deleteValues(ctx, targets[i].values(row))
+		}
+		return err
+	})
+	for _, t := range targets {
+		if t.cells != nil && err == nil {
+			err = t.cells.flush(ctx)
+		}
+	}
+	return err
 }
 
-func buildDelete(ctx *sql.Context, builder sql.NodeExecBuilder, n *plan.DeleteFrom, row sql.Row) (sql.RowIter, error) {
-	outcome, outermost := claimOutcome(ctx)
-	source, err := buildSource(ctx, builder, n.Child, row, outermost)
-	return &deleteIter{node: n, source: source, outcome: outcome}, err
-}
-
-// resolve is called once there is a row: a plan that can yield none may have lost its tables.
-func (it *deleteIter) resolve(ctx *sql.Context) error {
-	for _, node := range it.node.GetDeleteTargets() {
+func (s *Statement) deleteTargets(ctx *sql.Context, n *plan.DeleteFrom) ([]target, error) {
+	var targets []target
+	for _, node := range n.GetDeleteTargets() {
 		named, ok := node.(sql.Nameable)
 		if !ok {
-			return plan.ErrDeleteFromNotSupported.New()
+			return nil, plan.ErrDeleteFromNotSupported.New()
 		}
-		t, err := findTarget(ctx, it.node.Child, named.Name(), "DELETE")
-		if err != nil {
-			return err
-		}
-		it.targets = append(it.targets, t)
-	}
-	return nil
-}
-
-func (it *deleteIter) Next(ctx *sql.Context) (sql.Row, error) {
-	for {
-		row, err := nextRow(ctx, it.source)
-		if err == nil && it.targets == nil {
-			err = it.resolve(ctx)
-		}
+		t, err := s.findTarget(ctx, n.Child, named.Name(), "DELETE")
 		if err != nil {
 			return nil, err
 		}
-		before := it.outcome.Affected
-		for _, t := range it.targets {
-			found, err := t.deleteValues(ctx, t.values(row))
-			if err != nil {
-				return nil, err
-			}
-			if found {
-				it.outcome.Affected++
-			}
-		}
-		if it.outcome.Affected > before {
-			return row, nil
-		}
+		targets = append(targets, t)
 	}
+	return targets, nil
 }
 
-func (it *deleteIter) Close(ctx *sql.Context) error { return it.source.Close(ctx) }
+func (t target) deleteValues(ctx *sql.Context, values sql.Row) error {
+	if t.cells != nil {
+		return t.cells.erase(ctx, values)
+	}
+	key, err := t.keyOf(ctx, values)
+	if key == nil {
+		return err
+	}
+	found, err := t.deleteRow(ctx, key, t.statement.Returning)
+	if found {
+		t.statement.Affected++
+	}
+	return err
+}

@@ -10,6 +10,7 @@ import (
 	"cellar/catalog"
 	"cellar/engine"
 	"cellar/sqlfront/columns"
+	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/sqlerr"
 )
 
@@ -178,8 +179,9 @@ func (w *Writer) visitChildren(ctx *sql.Context, old, row engine.Row, depth int)
 			return sqlerr.New(sqlerr.CascadeTooDeep, "Foreign key cascade delete/update exceeds max depth of %d.", maxCascadeDepth)
 		}
 		if l.childWriter == nil {
-			l.childWriter = NewWriter(w.session, w.compiler, l.Child)
-			l.childWriter.lenient = false
+			if l.childWriter, err = w.cascadeWriter(ctx, l.Child); err != nil {
+				return err
+			}
 		}
 		for _, child := range children {
 			if err := l.childWriter.follow(ctx, l, action, child, row, depth+1); err != nil {
@@ -262,5 +264,5 @@ func (w *Writer) referenced(l *Link) error {
 func (l *Link) violation(c *catalog.Catalog, code sqlerr.Code, what string) error {
 	database := c.DatabaseByID(l.Child.Database).Name
 	return sqlerr.New(code, "%s: a foreign key constraint fails (%s.%s, %s)",
-		what, columns.Quote(database), columns.Quote(l.Child.Name), columns.ForeignKeyText(database, l.Child, l.Key))
+		what, grammar.QuoteName(database), grammar.QuoteName(l.Child.Name), columns.ForeignKeyText(database, l.Child, l.Key))
 }

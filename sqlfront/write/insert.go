@@ -3,8 +3,8 @@ package write
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -17,123 +17,131 @@ import (
 	"cellar/sqlfront/sqlerr"
 )
 
-// insertIter writes the rows of an INSERT or REPLACE, and yields the new ones for AFTER triggers.
-type insertIter struct {
-	*Writer
-	node    *plan.InsertInto
-	source  sql.RowIter
-	outcome *Outcome
-	// from holds the types of the source's values, by column, where they are known.
-	from []sql.Type
-	// values is the statement's VALUES list, if it has one.
-	values *plan.Values
+// input is a value that a statement gives for a column. Its type is nil if it gives none.
+type input struct {
+	value any
+	typ   sql.Type
+}
 
+// source is the VALUES list or the query of an INSERT.
+type source struct {
+	node sql.Node
+	// tuples is nil for a query.
+	tuples [][]sql.Expression
+	// positions holds where each of the source's columns goes.
+	positions []int
+	width     int
+}
+
+func sourceOf(ctx *sql.Context, n *plan.InsertInto) source {
+	// The library's projection into the table's order would convert defaults by its own rules.
+	schema := n.Destination.Schema(ctx)
+	s := source{node: n.Source.Children()[0], width: len(schema)}
+	if values, ok := s.node.(*plan.Values); ok {
+		s.tuples = values.ExpressionTuples
+	}
+	for _, name := range n.ColumnNames {
+		s.positions = append(s.positions, schema.IndexOfColName(name))
+	}
+	return s
+}
+
+// eachInput passes the source's rows to act, in the order of the destination's columns.
+func (s *Statement) eachInput(ctx *sql.Context, from source, act func([]input) error) error {
+	var schema sql.Schema
+	if from.tuples == nil {
+		schema = from.node.Schema(ctx)
+	}
+	inputs, number := make([]input, from.width), 0
+	return s.eachRow(ctx, from.node, func(row sql.Row) error {
+		row = row[len(row)-len(from.positions):]
+		for i, position := range from.positions {
+			switch {
+			case from.tuples == nil:
+				inputs[position] = input{row[i], schema[i].Type}
+			case isDefault(from.tuples[number][i]):
+				inputs[position] = input{}
+			default:
+				inputs[position] = input{row[i], from.tuples[number][i].Type(ctx)}
+			}
+		}
+		number++
+		return act(inputs)
+	})
+}
+
+// inserter writes the rows of an INSERT or REPLACE.
+type inserter struct {
+	*Writer
+	node *plan.InsertInto
+	// lone is set for a VALUES list of one row.
+	lone       bool
 	duplicates int
 	generated  bool
 }
 
-func buildInsert(ctx *sql.Context, builder sql.NodeExecBuilder, n *plan.InsertInto, row sql.Row) (sql.RowIter, error) {
-	w := writerOf(ctx, n.Destination)
-	if w == nil {
-		return nil, plan.ErrInsertIntoNotSupported.New()
+func (s *Statement) insert(ctx *sql.Context, n *plan.InsertInto) error {
+	t, err := s.targetOf(ctx, n.Destination, "", "INSERT")
+	if err != nil {
+		return err
 	}
-	outcome, outermost := claimOutcome(ctx)
-	it := &insertIter{Writer: w, node: n, outcome: outcome}
-	w.lenient, w.rowNumber = w.lenient || n.Ignore, 0
-	var err error
-	if n.IsReplace {
-		err = w.refuseTriggers(ctx, ast.DeleteStr, "REPLACE")
-	} else if n.OnDupExprs.HasUpdates() {
-		err = w.refuseTriggers(ctx, ast.UpdateStr, "ON DUPLICATE KEY UPDATE")
-		outcome.setsInsertID = callsLastInsertID(ctx, n.OnDupExprs.ExplicitUpdateExprs())
+	from := sourceOf(ctx, n)
+	t.rowNumber, t.expectedRows = 0, len(from.tuples)
+	it := &inserter{Writer: t.Writer, node: n, lone: len(from.tuples) == 1}
+	if t.cells != nil {
+		err = t.cells.putAll(ctx, n, from)
+	} else {
+		t.lenient = t.lenient || n.Ignore
+		err = s.eachInput(ctx, from, func(inputs []input) error { return it.write(ctx, inputs) })
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	it.describeSource(ctx)
-	it.source, err = buildSource(ctx, builder, n.Source, row, outermost)
-	return it, err
-}
-
-// describeSource looks beneath the projection that puts the source's values in the table's order.
-func (it *insertIter) describeSource(ctx *sql.Context) {
-	node := it.node.Source
-	for {
-		trigger, ok := node.(*plan.TriggerExecutor)
-		if !ok {
-			break
-		}
-		node = trigger.Left()
-	}
-	project, ok := node.(*plan.Project)
-	if !ok {
-		return
-	}
-	if it.values, ok = project.Child.(*plan.Values); ok {
-		return
-	}
-	schema := project.Child.Schema(ctx)
-	it.from = make([]sql.Type, len(it.table.Columns))
-	for i, name := range it.node.ColumnNames {
-		if position := it.table.PositionOf(name); position >= 0 && i < len(schema) {
-			it.from[position] = schema[i].Type
-		}
-	}
-}
-
-func (it *insertIter) Next(ctx *sql.Context) (sql.Row, error) {
-	for {
-		values, err := nextRow(ctx, it.source)
-		if err == io.EOF {
-			it.finish()
-		}
-		if err != nil {
-			return nil, err
-		}
-		it.rowNumber++
-		values = values[len(values)-len(it.table.Columns):]
-		row, err := it.cellsOf(ctx, values, it.from)
-		if err != nil {
-			return nil, err
-		}
-		inserted := false
-		done, err := it.attempt(it.node.Ignore, func() (err error) {
-			inserted, err = it.put(ctx, row)
-			return err
-		})
-		switch {
-		case err != nil:
-			return nil, err
-		case !done:
-			it.duplicates++
-		case inserted && it.node.HasAfterTrigger:
-			return columns.Values(ctx, it.table, row)
-		case inserted:
-			return values, nil
-		}
-	}
-}
-
-func (it *insertIter) finish() {
-	if it.values == nil || len(it.values.ExpressionTuples) > 1 {
-		it.outcome.info = fmt.Sprintf("Records: %d  Duplicates: %d", it.rowNumber, it.duplicates)
+	if !it.lone {
+		s.info = fmt.Sprintf("Records: %d  Duplicates: %d", t.rowNumber, it.duplicates)
 	}
 	if it.generated {
-		it.session.RecordInsertID(it.outcome.InsertID)
+		t.session.RecordInsertID(s.InsertID)
+	} else if s.InsertID == 0 {
+		s.reportInsertID(ctx, slices.Concat(from.tuples...))
 	}
+	return nil
 }
 
-// put writes one row, and reports whether it went in as a new one.
-func (it *insertIter) put(ctx *sql.Context, row engine.Row) (bool, error) {
-	if err := it.fillMissing(ctx, row); err != nil {
-		return false, err
+func (it *inserter) write(ctx *sql.Context, inputs []input) error {
+	it.rowNumber++
+	row, omitted := make(engine.Row, len(it.table.Columns)), make([]bool, len(it.table.Columns))
+	for i := range row {
+		if omitted[i] = inputs[i].typ == nil; !omitted[i] {
+			var err error
+			if row[i], err = it.store(ctx, i, inputs[i].value, inputs[i].typ); err != nil {
+				return err
+			}
+		}
+	}
+	if err := it.fillDefaults(ctx, row, omitted); err != nil {
+		return err
+	}
+	done, err := it.attempt(it.node.Ignore, func() error { return it.put(ctx, row, omitted) })
+	if !done {
+		it.duplicates++
+	}
+	return err
+}
+
+func (it *inserter) put(ctx *sql.Context, row engine.Row, omitted []bool) error {
+	if err := it.beforeInsert(ctx, row); err != nil {
+		return err
+	}
+	if err := it.fillMissing(ctx, row, omitted, it.lone && !it.node.Ignore); err != nil {
+		return err
 	}
 	generated, err := it.number(ctx, row)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if err := it.Complete(ctx, row); err != nil {
-		return false, err
+		return err
 	}
 	for {
 		err := it.insert(ctx, row)
@@ -141,56 +149,90 @@ func (it *insertIter) put(ctx *sql.Context, row engine.Row) (bool, error) {
 		switch {
 		case err == nil:
 			it.count(row, generated)
-			return true, nil
+			return it.finishRow(ctx, ast.InsertStr, nil, row)
 		case !ok || !it.node.IsReplace && !it.node.OnDupExprs.HasUpdates():
-			return false, err
+			return err
 		}
 		old, err := it.current(ctx, cloneRow(duplicate.Existing))
 		switch {
 		case err != nil:
-			return false, err
+			return err
 		case old == nil: // deleted while this statement waited for it
 		case !it.node.IsReplace:
-			return false, it.updateDuplicate(ctx, old, row)
+			if generated {
+				it.reserved.giveBack()
+			}
+			return it.updateDuplicate(ctx, old, row)
 		default:
-			if _, err := it.remove(ctx, old, 0); err != nil {
-				return false, err
+			if _, err := it.deleteRow(ctx, old, false); err != nil {
+				return err
 			}
 			// MySQL counts a row that is replaced by its equal once.
-			if !sameCells(old, row) {
-				it.outcome.Affected++
+			if !sameCells(old, row) || it.narrowed || len(it.triggers) > 0 {
+				it.statement.Affected++
 				it.duplicates++
 			}
 		}
 	}
 }
 
-func (it *insertIter) count(row engine.Row, generated bool) {
-	it.outcome.Affected++
-	if it.generated {
-		return
-	}
-	it.outcome.InsertID, it.generated = it.idOf(row), generated
-	if generated {
-		it.outcome.lastInsertID = it.outcome.InsertID
+func (it *inserter) count(row engine.Row, generated bool) {
+	it.statement.Affected++
+	if !it.generated {
+		it.statement.InsertID, it.generated = it.idOf(row), generated
 	}
 }
 
+// fillDefaults gives the omitted columns their defaults: first the constants, which expressions may read.
+func (w *Writer) fillDefaults(ctx *sql.Context, row engine.Row, omitted []bool) error {
+	for _, expressions := range []bool{false, true} {
+		for i := range row {
+			if text := w.table.Columns[i].Default; omitted[i] && text != "" && strings.HasPrefix(text, "(") == expressions {
+				var err error
+				if row[i], err = w.defaultOf(ctx, i, row); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// defaultOf returns the default of the column at position, which has one, in row.
+func (w *Writer) defaultOf(ctx *sql.Context, position int, row engine.Row) (cell []byte, err error) {
+	text := w.table.Columns[position].Default
+	if w.defaults == nil {
+		w.defaults = make([]sql.Expression, len(row))
+	}
+	if w.defaults[position] == nil {
+		if w.defaults[position], err = w.compiler.Compile(ctx, w.table, text); err != nil {
+			return nil, err
+		}
+	}
+	var values sql.Row
+	if strings.HasPrefix(text, "(") {
+		if values, err = columns.Values(ctx, w.table, row); err != nil {
+			return nil, err
+		}
+	}
+	return w.evaluate(ctx, position, w.defaults[position], values)
+}
+
 // fillMissing deals with the NOT NULL columns that have neither a value nor a default.
-func (it *insertIter) fillMissing(ctx *sql.Context, row engine.Row) error {
+// refuseNull refuses a NULL that was given, whatever the sql_mode.
+func (w *Writer) fillMissing(ctx *sql.Context, row engine.Row, omitted []bool, refuseNull bool) error {
 	for i := range row {
-		c := &it.table.Columns[i]
+		c := &w.table.Columns[i]
 		if row[i] != nil || c.Nullable || c.Hidden || c.AutoIncrement || c.Generated != "" {
 			continue
 		}
 		var err error
-		switch omitted := it.omitted(i); {
-		case omitted && c.Type.Kind == catalog.KindEnum:
+		switch {
+		case omitted[i] && c.Type.Kind == catalog.KindEnum:
 			row[i], err = columns.Zero(ctx, &c.Type)
-		case omitted:
-			err = it.fillZero(ctx, row, i, sqlerr.New(sqlerr.NoDefault, "Field '%s' doesn't have a default value", c.Name))
-		case !it.node.Ignore && it.values != nil && len(it.values.ExpressionTuples) == 1:
-			// A lone row's NULL is refused whatever the sql_mode.
+		case omitted[i]:
+			err = w.fillZero(ctx, row, i, errNoDefault(c))
+		case refuseNull:
 			err = sqlerr.Null(c.Name)
 		}
 		if err != nil {
@@ -200,17 +242,11 @@ func (it *insertIter) fillMissing(ctx *sql.Context, row engine.Row) error {
 	return nil
 }
 
-// omitted reports whether the current row leaves the column at position out, or says DEFAULT for it.
-func (it *insertIter) omitted(position int) bool {
-	i := slices.IndexFunc(it.node.ColumnNames, func(name string) bool { return it.table.PositionOf(name) == position })
-	if i < 0 || it.values == nil {
-		return i < 0
-	}
-	_, isDefault := it.values.ExpressionTuples[it.rowNumber-1][i].(*expression.Wrapper)
-	return isDefault
+func errNoDefault(c *catalog.Column) error {
+	return sqlerr.New(sqlerr.NoDefault, "Field '%s' doesn't have a default value", c.Name)
 }
 
-func (it *insertIter) updateDuplicate(ctx *sql.Context, old, proposed engine.Row) error {
+func (it *inserter) updateDuplicate(ctx *sql.Context, old, proposed engine.Row) error {
 	before, err := columns.Values(ctx, it.table, old)
 	if err != nil {
 		return err
@@ -221,30 +257,31 @@ func (it *insertIter) updateDuplicate(ctx *sql.Context, old, proposed engine.Row
 	}
 	// The assignments read the existing row followed by the proposed one.
 	both := slices.Concat(before, values)
-	assigned := make([]bool, len(old))
-	for _, e := range it.node.OnDupExprs.ExplicitUpdateExprs() {
+	row, assigned := slices.Clone(old), make([]bool, len(old))
+	assignments := it.node.OnDupExprs.ExplicitUpdateExprs()
+	for _, e := range assignments {
 		set := e.(*expression.SetField)
 		position := it.table.PositionOf(set.LeftChild.(sql.Nameable).Name())
-		if both[position], err = it.assign(ctx, set, position, both); err != nil {
+		if err := it.assign(ctx, set.RightChild, both, position, row, both); err != nil {
 			return err
 		}
 		assigned[position] = true
 	}
-	row, changed, err := it.updateValues(ctx, old, before, both[:len(old)], assigned)
+	changed, err := it.updateRow(ctx, old, row, assigned)
+	s := it.statement
 	switch {
-	case err != nil:
-		return err
 	case changed:
-		it.outcome.Affected += 2
+		s.Affected += 2
 		it.duplicates++
-		if !it.generated && !it.outcome.setsInsertID {
-			it.outcome.InsertID = it.idOf(row)
+		if !it.generated {
+			s.InsertID = it.idOf(row)
 		}
-	case it.outcome.CountMatches:
-		it.outcome.Affected++
+	case s.CountMatches:
+		s.Affected++
 		it.duplicates++
 	}
-	return nil
+	if !it.generated {
+		s.reportInsertID(ctx, assignments)
+	}
+	return err
 }
-
-func (it *insertIter) Close(ctx *sql.Context) error { return it.source.Close(ctx) }

@@ -1,7 +1,7 @@
 package write
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -12,206 +12,174 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/catalog"
 	"cellar/sqlfront/columns"
+	"cellar/sqlfront/programs"
 	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
+	"cellar/sqlfront/usage"
 )
 
-// Outcome is what a statement did, apart from the work of its triggers.
-type Outcome struct {
+// Statement is one run of an INSERT, REPLACE, UPDATE or DELETE.
+type Statement struct {
+	Compiler *columns.Compiler
+	// Builder builds the iterators of the rows that the statement reads.
+	Builder sql.NodeExecBuilder
+	// Runner runs the statements of triggers.
+	Runner programs.Runner
+	// Usage is what the statement's scans were narrowed to.
+	Usage *usage.Usage
 	// CountMatches makes Affected count the rows that an update found, changed or not.
 	CountMatches bool
+	// Returning asks for Returned.
+	Returning bool
+	// OverwriteDenied, if not nil, refuses a put to a cell that exists.
+	OverwriteDenied error
 
-	Affected uint64
-	InsertID uint64
+	// Affected and InsertID leave out the work of triggers.
+	Affected, InsertID uint64
+	// Returned holds the rows as they were written, or as they were before a delete.
+	Returned []sql.Row
 
-	started bool
 	// info describes the statement for its OK packet, up to the warnings.
 	info string
-	// lastInsertID is what LAST_INSERT_ID() is to return afterwards.
-	lastInsertID uint64
-	// setsInsertID is set if the statement calls LAST_INSERT_ID(value).
-	setsInsertID bool
 }
 
-type outcomeKey struct{}
+// Table is a table in a plan that this package can write.
+type Table interface {
+	// Stored returns the table's descriptor, and whether the plan means its cells.
+	Stored() (t *catalog.Table, cells bool)
+}
 
-// Run executes a planned INSERT, REPLACE, UPDATE or DELETE and fills in the outcome.
-func (o *Outcome) Run(ctx *sql.Context, builder sql.NodeExecBuilder, node sql.Node) error {
-	s := session.Of(ctx)
-	o.lastInsertID = uint64(s.GetLastQueryInfo().LastInsertId.Load())
-	ctx = ctx.WithContext(context.WithValue(ctx.Context, outcomeKey{}, o))
-	rows, err := builder.Build(ctx, node, nil)
-	if err != nil {
-		return err
+// Run executes the planned statement.
+func (s *Statement) Run(ctx *sql.Context, node sql.Node) (err error) {
+	ignore := false
+	switch n := node.(type) {
+	case *plan.InsertInto:
+		ignore, err = n.Ignore, s.insert(ctx, n)
+	case *plan.Update:
+		ignore, err = n.Ignore, s.update(ctx, n)
+	case *plan.DeleteFrom:
+		err = s.delete(ctx, n)
+	default:
+		return fmt.Errorf("internal error: %T does not write", node)
 	}
-	for err == nil {
-		_, err = rows.Next(ctx)
-	}
-	if closeErr := rows.Close(ctx); err == io.EOF {
-		err = closeErr
-	}
-	if !o.setsInsertID {
-		s.RecordInsertID(o.lastInsertID)
-	} else if o.InsertID == 0 {
-		o.InsertID = uint64(s.GetLastQueryInfo().LastInsertId.Load())
+	// A NULL that was refused may have come from the division that was warned of.
+	if strict := session.Of(ctx).StrictError(); strict != nil && !ignore && (err == nil || sqlerr.Is(err, sqlerr.BadNull)) {
+		return strict
 	}
 	return err
 }
 
 // Info returns the text of the statement's OK packet.
-func (o *Outcome) Info(warnings uint16) []byte {
-	if o.info == "" {
+func (s *Statement) Info(warnings uint16) []byte {
+	if s.info == "" {
 		return nil
 	}
-	return fmt.Appendf(nil, "%s  Warnings: %d", o.info, warnings)
+	return fmt.Appendf(nil, "%s  Warnings: %d", s.info, warnings)
 }
 
-// claimOutcome returns where a node that is about to run keeps its counts, and whether it is
-// the statement itself, which is built before any statement of a trigger.
-func claimOutcome(ctx *sql.Context) (o *Outcome, outermost bool) {
-	if o, ok := ctx.Value(outcomeKey{}).(*Outcome); ok && !o.started {
-		o.started = true
-		return o, true
-	}
-	return &Outcome{}, false
-}
-
-// Build returns the iterator of a node that writes, or nil for any other node.
-// builder builds its children, and row is the scope of a trigger.
-func Build(ctx *sql.Context, builder sql.NodeExecBuilder, node sql.Node, row sql.Row) (sql.RowIter, error) {
-	switch n := node.(type) {
-	case *plan.InsertInto:
-		return buildInsert(ctx, builder, n, row)
-	case *plan.Update:
-		return buildUpdate(ctx, builder, n, row)
-	case *plan.UpdateJoin:
-		return builder.Build(ctx, n.Child, row)
-	case *plan.UpdateSource:
-		return buildAssignments(ctx, builder, n, row)
-	case *plan.DeleteFrom:
-		return buildDelete(ctx, builder, n, row)
-	}
-	return nil, nil
-}
-
-// buildSource builds the rows that a statement acts on. A statement of a trigger sees its own
-// writes, so it reads all of them first.
-func buildSource(ctx *sql.Context, builder sql.NodeExecBuilder, node sql.Node, row sql.Row, outermost bool) (sql.RowIter, error) {
-	source, err := builder.Build(ctx, node, row)
-	if _, fires := node.(*plan.TriggerExecutor); err != nil || outermost || fires {
-		return source, err
-	}
-	rows, err := sql.RowIterToRows(ctx, source)
-	return sql.RowsToRowIter(rows...), err
-}
-
-// nextRow is source.Next that notices KILL even when no table is read.
-func nextRow(ctx *sql.Context, source sql.RowIter) (sql.Row, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return source.Next(ctx)
-}
-
-// Table is a table in a plan that this package can write.
-type Table interface {
-	// Writer returns a new writer, or nil if the table is read-only.
-	Writer(*sql.Context) *Writer
-}
-
-// writerOf returns a new writer of the table that node reads, or nil if that is not a stored table.
-func writerOf(ctx *sql.Context, node sql.Node) *Writer {
-	table, err := plan.GetUpdatable(node)
+// eachRow passes the rows of node to act.
+func (s *Statement) eachRow(ctx *sql.Context, node sql.Node, act func(sql.Row) error) error {
+	source, err := s.Builder.Build(ctx, node, nil)
 	if err != nil {
-		return nil
+		return err
 	}
-	if stored, ok := table.(Table); ok {
-		return stored.Writer(ctx)
+	if programs.InTrigger(ctx) {
+		// These scans see the statement's own writes, so they must end before it makes any.
+		rows, err := sql.RowIterToRows(ctx, source)
+		if err != nil {
+			return err
+		}
+		source = sql.RowsToRowIter(rows...)
 	}
-	return nil
+	for err == nil {
+		var row sql.Row
+		if row, err = source.Next(ctx); err == nil {
+			// KILL is noticed even if no table is read.
+			err = cmp.Or(act(row), ctx.Err())
+		}
+	}
+	if closeErr := source.Close(ctx); err == io.EOF {
+		return closeErr
+	}
+	return err
 }
 
-// target is a table that a statement changes, and where its columns stand in the statement's rows.
+// target is a table that a statement changes, and where its columns start in the statement's rows.
 type target struct {
 	*Writer
-	// fromEnd counts back to the first column, since a trigger's scope may precede the row.
-	fromEnd int
+	// cells is set if the statement names the table's cells.
+	cells *cellWriter
+	first int
 }
 
-func (t target) values(row sql.Row) sql.Row {
-	return row[len(row)-t.fromEnd:][:len(t.table.Columns)]
+func (t target) values(row sql.Row) sql.Row { return row[t.first:] }
+
+// targetOf returns a new writer of the table that node reads.
+func (s *Statement) targetOf(ctx *sql.Context, node sql.Node, name, verb string) (target, error) {
+	updatable, _ := plan.GetUpdatable(node)
+	table, ok := updatable.(Table)
+	if !ok {
+		return target{}, sqlerr.New(sqlerr.NotUpdatable, "The target table %s of the %s is not updatable", name, verb)
+	}
+	descriptor, cells := table.Stored()
+	if programs.FiredFor(ctx, descriptor) {
+		return target{}, sqlerr.New(sqlerr.TriggerTableInUse,
+			"Can't update table '%s' in stored function/trigger because it is already used by statement which invoked this stored function/trigger.", descriptor.Name)
+	}
+	t := target{Writer: NewWriter(session.Of(ctx), s.Compiler, descriptor)}
+	t.statement = s
+	t.narrow(s.Usage)
+	if cells {
+		t.lenient, t.cells = false, &cellWriter{Writer: t.Writer}
+	}
+	var err error
+	t.triggers, err = programs.Triggers(t.session.Txn.Catalog(), descriptor)
+	return t, err
 }
 
 // findTarget locates the table called name among those that source reads.
-func findTarget(ctx *sql.Context, source sql.Node, name, verb string) (target, error) {
-	var w *Writer
-	var search func(sql.Node)
-	search = func(node sql.Node) {
-		switch n := node.(type) {
-		case *plan.TableAlias, *plan.ResolvedTable, *plan.IndexedTableAccess, *plan.SubqueryAlias:
-			if w == nil && strings.EqualFold(n.(sql.Nameable).Name(), name) {
-				w = writerOf(ctx, n)
-			}
-		default:
-			for _, child := range node.Children() {
-				search(child)
+func (s *Statement) findTarget(ctx *sql.Context, source sql.Node, name, verb string) (target, error) {
+	t, err := s.targetOf(ctx, findNamed(source, name), name, verb)
+	t.first = slices.IndexFunc(source.Schema(ctx), func(c *sql.Column) bool { return strings.EqualFold(c.Source, name) })
+	return t, err
+}
+
+// findNamed returns a node that cannot be written if there is no table of that name.
+func findNamed(node sql.Node, name string) sql.Node {
+	switch node.(type) {
+	case *plan.TableAlias, *plan.ResolvedTable, *plan.IndexedTableAccess:
+		if strings.EqualFold(node.(sql.Nameable).Name(), name) {
+			return node
+		}
+	case *plan.SubqueryAlias:
+	default:
+		for _, child := range node.Children() {
+			if found := findNamed(child, name); found != plan.NothingImpl {
+				return found
 			}
 		}
 	}
-	search(source)
-	schema := source.Schema(ctx)
-	first := slices.IndexFunc(schema, func(c *sql.Column) bool { return strings.EqualFold(c.Source, name) })
-	if w == nil || first < 0 || len(schema)-first < len(w.table.Columns) {
-		return target{}, sqlerr.New(sqlerr.NotUpdatable, "The target table %s of the %s is not updatable", name, verb)
-	}
-	return target{w, len(schema) - first}, nil
+	return plan.NothingImpl
 }
 
-// assign evaluates one `column = value` on row and returns the value as the column at position holds it.
-func (w *Writer) assign(ctx *sql.Context, set *expression.SetField, position int, row sql.Row) (any, error) {
-	c := &w.table.Columns[position]
-	if c.Generated != "" {
-		return nil, nil
-	}
-	value, err := set.RightChild.Eval(ctx, row)
-	if value == nil || err != nil {
-		return nil, err
-	}
-	cell, err := w.store(ctx, position, value, set.RightChild.Type(ctx))
-	if err != nil {
-		return nil, err
-	}
-	return columns.Value(ctx, &c.Type, cell)
-}
-
-func callsLastInsertID(ctx *sql.Context, expressions []sql.Expression) bool {
-	return slices.ContainsFunc(expressions, func(e sql.Expression) bool {
+// reportInsertID puts the value that the statement gave to LAST_INSERT_ID(value) in its OK packet.
+func (s *Statement) reportInsertID(ctx *sql.Context, expressions []sql.Expression) {
+	called := slices.ContainsFunc(expressions, func(e sql.Expression) bool {
 		return transform.InspectExpr(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
 			call, ok := e.(*function.LastInsertId)
 			return ok && call.Child != nil
 		})
 	})
-}
-
-func (w *Writer) triggers() []catalog.Definition {
-	all := w.session.Txn.Catalog().DatabaseByID(w.table.Database).Triggers
-	return slices.DeleteFunc(slices.Clone(all), func(d catalog.Definition) bool { return d.Table != w.table.ID })
-}
-
-// refuseTriggers fails if the table has a trigger for an event that the library would not fire it for.
-func (w *Writer) refuseTriggers(ctx *sql.Context, event, statement string) error {
-	for _, trigger := range w.triggers() {
-		parsed, err := w.compiler.ParseDefinition(ctx, trigger)
-		if err != nil {
-			return err
-		}
-		if create, ok := parsed.(*ast.DDL); ok && strings.EqualFold(create.TriggerSpec.Event, event) {
-			return sqlerr.Unsupported(fmt.Sprintf("%s on a table with %s triggers", statement, strings.ToUpper(event)))
-		}
+	if called {
+		s.InsertID = uint64(ctx.GetLastQueryInfo().LastInsertId.Load())
 	}
-	return nil
+}
+
+// isDefault reports whether e is the keyword DEFAULT.
+func isDefault(e sql.Expression) bool {
+	_, ok := e.(*expression.Wrapper)
+	return ok
 }

@@ -2,219 +2,195 @@ package write
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/plan"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/engine"
 	"cellar/sqlfront/columns"
+	"cellar/sqlfront/sqlerr"
 )
 
-// updateTarget is a table of an UPDATE with its part of the SET list.
+// updateTarget is a table of an UPDATE.
 type updateTarget struct {
 	target
 	name     string
 	assigned []bool
 	// seen holds the keys of the rows done so far, since a join may yield a row more than once.
 	seen map[string]bool
+	// old and row are the row at hand, before and after. They are nil if it is to be left alone.
+	old, row engine.Row
 }
 
 type assignment struct {
-	set      *expression.SetField
+	value    sql.Expression
 	target   *updateTarget
 	position int
 }
 
-// resolveAssignments is called once there is a row: a plan that can yield none may have lost its tables.
-func resolveAssignments(ctx *sql.Context, n *plan.UpdateSource) ([]*updateTarget, []assignment, error) {
-	var targets []*updateTarget
-	var assignments []assignment
-	for _, e := range n.UpdateExprs.ExplicitUpdateExprs() {
-		set := e.(*expression.SetField)
-		field, ok := set.LeftChild.(*expression.GetField)
-		if !ok {
-			return nil, nil, plan.ErrUpdateNotSupported.New()
-		}
-		i := slices.IndexFunc(targets, func(t *updateTarget) bool { return strings.EqualFold(t.name, field.Table()) })
-		if i < 0 {
-			t, err := findTarget(ctx, n.Child, field.Table(), "UPDATE")
-			if err != nil {
-				return nil, nil, err
-			}
-			t.lenient, t.rowNumber = t.lenient || n.Ignore, 0
-			i = len(targets)
-			targets = append(targets, &updateTarget{target: t, name: field.Table(), assigned: make([]bool, len(t.table.Columns))})
-		}
-		position := targets[i].table.PositionOf(field.Name())
-		targets[i].assigned[position] = true
-		assignments = append(assignments, assignment{set, targets[i], position})
-	}
-	return targets, assignments, nil
-}
+type updater struct {
+	*Statement
+	node   *plan.UpdateSource
+	joined bool
 
-// assignIter evaluates the SET list, left to right. It yields each row followed by its new version.
-type assignIter struct {
-	node        *plan.UpdateSource
-	source      sql.RowIter
-	targets     []*updateTarget
-	assignments []assignment
-	width       int
-}
-
-func buildAssignments(ctx *sql.Context, builder sql.NodeExecBuilder, n *plan.UpdateSource, row sql.Row) (sql.RowIter, error) {
-	source, err := builder.Build(ctx, n.Child, row)
-	return &assignIter{node: n, source: source, width: len(n.Child.Schema(ctx))}, err
-}
-
-func (it *assignIter) Next(ctx *sql.Context) (sql.Row, error) {
-	before, err := it.source.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if it.targets == nil {
-		if it.targets, it.assignments, err = resolveAssignments(ctx, it.node); err != nil {
-			return nil, err
-		}
-	}
-	for _, t := range it.targets {
-		t.rowNumber++
-	}
-	after := before.Copy()
-	for _, a := range it.assignments {
-		if a.target.values(after)[a.position], err = a.target.assign(ctx, a.set, a.position, after); err != nil {
-			return nil, err
-		}
-	}
-	scope := len(before) - it.width
-	return slices.Concat(before[scope:], after[scope:]), nil
-}
-
-func (it *assignIter) Close(ctx *sql.Context) error { return it.source.Close(ctx) }
-
-// updateIter writes the rows of an assignIter, after any BEFORE triggers, and passes them on.
-type updateIter struct {
-	node    *plan.Update
-	source  sql.RowIter
-	outcome *Outcome
-	// assignments is the node beneath the triggers and the join.
-	assignments *plan.UpdateSource
-	joined      bool
-	targets     []*updateTarget
-	triggered   bool
-
+	targets          []*updateTarget
+	assignments      []assignment
 	matched, changed uint64
 }
 
-func buildUpdate(ctx *sql.Context, builder sql.NodeExecBuilder, n *plan.Update, row sql.Row) (sql.RowIter, error) {
-	outcome, outermost := claimOutcome(ctx)
-	it := &updateIter{node: n, outcome: outcome}
-	for node := n.Child; it.assignments == nil; node = node.Children()[0] {
-		switch node := node.(type) {
-		case *plan.UpdateSource:
-			it.assignments = node
-		case *plan.UpdateJoin:
-			it.joined = true
-		}
+func (s *Statement) update(ctx *sql.Context, n *plan.Update) error {
+	child := n.Child
+	join, joined := child.(*plan.UpdateJoin)
+	if joined {
+		child = join.Child
 	}
-	outcome.setsInsertID = callsLastInsertID(ctx, it.assignments.UpdateExprs.ExplicitUpdateExprs())
-	var err error
-	it.source, err = buildSource(ctx, builder, n.Child, row, outermost)
-	return it, err
-}
-
-func (it *updateIter) resolve(ctx *sql.Context) error {
-	var err error
-	if it.targets, _, err = resolveAssignments(ctx, it.assignments); err != nil {
+	u := &updater{Statement: s, node: child.(*plan.UpdateSource), joined: joined}
+	if err := s.eachRow(ctx, u.node.Child, func(values sql.Row) error { return u.write(ctx, values) }); err != nil {
 		return err
 	}
-	for _, t := range it.targets {
-		it.triggered = it.triggered || len(t.triggers()) > 0
-		if it.joined {
-			t.seen = map[string]bool{}
+	s.info = fmt.Sprintf("Rows matched: %d  Changed: %d", u.matched, u.changed)
+	if s.Affected = u.changed; s.CountMatches {
+		s.Affected = u.matched
+	}
+	if u.matched > 0 {
+		s.reportInsertID(ctx, u.node.UpdateExprs.ExplicitUpdateExprs())
+	}
+	return nil
+}
+
+// resolve is called once there is a row: a plan that can yield none may have lost its tables.
+func (u *updater) resolve(ctx *sql.Context) error {
+	for _, e := range u.node.UpdateExprs.ExplicitUpdateExprs() {
+		set := e.(*expression.SetField)
+		field, ok := set.LeftChild.(*expression.GetField)
+		if !ok {
+			return plan.ErrUpdateNotSupported.New()
 		}
-		if it.node.IsJoin {
-			if err := t.refuseTriggers(ctx, ast.UpdateStr, "a multiple-table UPDATE"); err != nil {
+		i := slices.IndexFunc(u.targets, func(t *updateTarget) bool { return strings.EqualFold(t.name, field.Table()) })
+		if i < 0 {
+			t, err := u.findTarget(ctx, u.node.Child, field.Table(), "UPDATE")
+			if err != nil {
 				return err
 			}
+			if t.cells != nil && u.joined {
+				return sqlerr.Unsupported("a multiple-table UPDATE of cells")
+			}
+			t.lenient, t.rowNumber = t.cells == nil && (t.lenient || u.node.Ignore), 0
+			i = len(u.targets)
+			u.targets = append(u.targets, &updateTarget{target: t, name: field.Table(), assigned: make([]bool, len(t.table.Columns)), seen: map[string]bool{}})
+		}
+		t := u.targets[i]
+		position := t.table.PositionOf(field.Name())
+		if t.cells != nil {
+			position = slices.Index(cellColumnNames, strings.ToLower(field.Name()))
+		} else {
+			t.assigned[position] = true
+		}
+		u.assignments = append(u.assignments, assignment{set.RightChild, t, position})
+	}
+	return nil
+}
+
+// write evaluates the SET list on one row of the source, left to right, and writes the result.
+func (u *updater) write(ctx *sql.Context, values sql.Row) error {
+	if u.targets == nil {
+		if err := u.resolve(ctx); err != nil {
+			return err
+		}
+	}
+	if t := u.targets[0]; t.cells != nil {
+		u.matched++
+		changed, err := t.cells.rewrite(ctx, values, u.assignments)
+		if changed {
+			u.changed++
+		}
+		return err
+	}
+	for _, t := range u.targets {
+		if err := u.load(ctx, t, t.values(values)); err != nil {
+			return err
+		}
+	}
+	values = values.Copy()
+	for _, a := range u.assignments {
+		if t := a.target; t.row != nil {
+			if err := t.assign(ctx, a.value, values, a.position, t.row, t.values(values)); err != nil {
+				return err
+			}
+		}
+	}
+	for i, t := range u.targets {
+		if err := u.store(ctx, t, i > 0); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (it *updateIter) Next(ctx *sql.Context) (sql.Row, error) {
-	for {
-		pair, err := nextRow(ctx, it.source)
-		if err == io.EOF {
-			it.outcome.info = fmt.Sprintf("Rows matched: %d  Changed: %d", it.matched, it.changed)
-			if it.outcome.Affected = it.changed; it.outcome.CountMatches {
-				it.outcome.Affected = it.matched
-			}
-		}
-		if err == nil && it.targets == nil {
-			err = it.resolve(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
-		written := false
-		for _, t := range it.targets {
-			done, err := it.write(ctx, t, t.values(pair[:len(pair)/2]), t.values(pair))
-			if err != nil {
-				return nil, err
-			}
-			written = written || done
-		}
-		if written {
-			return pair, nil
-		}
+// load reads the row as it now stands: a cascade may have changed it since the scan's snapshot.
+func (u *updater) load(ctx *sql.Context, t *updateTarget, values sql.Row) error {
+	t.old, t.row = nil, nil
+	key, err := t.keyOf(ctx, values)
+	if key == nil {
+		return err
 	}
+	if u.joined {
+		encoded := t.encodeKey(key)
+		if t.seen[encoded] {
+			return nil
+		}
+		t.seen[encoded] = true
+	}
+	t.rowNumber++
+	t.old, err = t.current(ctx, key)
+	t.row = slices.Clone(t.old)
+	return err
 }
 
-func (it *updateIter) write(ctx *sql.Context, t *updateTarget, before, after sql.Row) (bool, error) {
-	key, err := t.keyOf(ctx, before)
-	if key == nil || t.repeats(key) {
-		return false, err
+// store writes a target's row. If stale, the write of another target may have changed it meanwhile.
+func (u *updater) store(ctx *sql.Context, t *updateTarget, stale bool) (err error) {
+	if stale && t.old != nil {
+		t.old, err = t.current(ctx, t.old)
+		for i, cell := range t.old {
+			if !t.assigned[i] {
+				t.row[i] = cell
+			}
+		}
 	}
-	it.matched++
-	t.rowNumber++
-	var row engine.Row
-	var changed bool
-	done, err := t.attempt(it.node.Ignore, func() (err error) {
-		row, changed, err = t.updateValues(ctx, key, before, after, t.assigned)
+	if t.old == nil {
+		return err
+	}
+	u.matched++
+	changed := false
+	done, err := t.attempt(u.node.Ignore, func() (err error) {
+		changed, err = t.updateRow(ctx, t.old, t.row, t.assigned)
 		return err
 	})
-	if !done || row == nil {
-		return false, err
+	if done && changed {
+		u.changed++
 	}
-	if changed {
-		it.changed++
-	}
-	if it.triggered {
-		var stored sql.Row
-		stored, err = columns.Values(ctx, t.table, row)
-		copy(after, stored)
-	}
-	return true, err
+	return err
 }
 
-func (t *updateTarget) repeats(key engine.Row) bool {
-	if t.seen == nil {
-		return false
+// assign evaluates e on input, and puts the result at position in row and in its values.
+func (w *Writer) assign(ctx *sql.Context, e sql.Expression, input sql.Row, position int, row engine.Row, values sql.Row) (err error) {
+	switch c := &w.table.Columns[position]; {
+	case c.Generated != "":
+		return nil
+	case !isDefault(e):
+		row[position], err = w.evaluate(ctx, position, e, input)
+	case c.Default != "":
+		row[position], err = w.defaultOf(ctx, position, row)
+	case c.Nullable:
+		row[position] = nil
+	default:
+		err = w.fillZero(ctx, row, position, errNoDefault(c))
 	}
-	var encoded []byte
-	for i, cell := range key {
-		if cell != nil {
-			encoded = t.table.Columns[i].Type.AppendKey(encoded, cell, 0)
-		}
+	if err == nil {
+		values[position], err = columns.Value(ctx, &w.table.Columns[position].Type, row[position])
 	}
-	repeated := t.seen[string(encoded)]
-	t.seen[string(encoded)] = true
-	return repeated
+	return err
 }
-
-func (it *updateIter) Close(ctx *sql.Context) error { return it.source.Close(ctx) }

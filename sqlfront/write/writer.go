@@ -1,6 +1,7 @@
-// Package write runs INSERT, REPLACE, UPDATE and DELETE. go-mysql-server plans them, produces their
-// rows and fires their triggers; everything between a row and the engine happens here: conversion to
-// cells, AUTO_INCREMENT, generated columns, NOT NULL, checks, foreign keys and the counts.
+// Package write runs INSERT, REPLACE, UPDATE and DELETE. go-mysql-server plans them and produces their
+// rows; everything between a row and the engine happens here: conversion to cells, defaults,
+// AUTO_INCREMENT, triggers, generated columns, NOT NULL, checks, foreign keys and the counts.
+// Puts and deletes through t__cells pass the same rules.
 //
 // The library's own executors are not used. They skip an update that changes only case, clamp numbers
 // that are out of range, check rows before converting them, and follow foreign keys without locks.
@@ -17,6 +18,7 @@ import (
 	"cellar/catalog"
 	"cellar/engine"
 	"cellar/sqlfront/columns"
+	"cellar/sqlfront/programs"
 	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
 )
@@ -31,8 +33,21 @@ type Writer struct {
 	// rowNumber counts from one, for messages.
 	rowNumber int
 
-	rules *rules
-	links *links
+	// statement and triggers are nil for a cascade or a schema change.
+	statement *Statement
+	triggers  []*programs.Trigger
+	// columns and qualifiers are what is read of a row. If narrowed, that is not all of it.
+	columns    []int
+	qualifiers map[int][]string
+	narrowed   bool
+
+	// expectedRows is the length of a VALUES list, whose AUTO_INCREMENT values are reserved together.
+	expectedRows int
+	reserved     reservation
+
+	rules    *rules
+	links    *links
+	defaults []sql.Expression
 }
 
 // rules are a table's compiled expressions. generated and onUpdate go by column, and hold nil for none.
@@ -164,6 +179,18 @@ func (w *Writer) fillZero(ctx *sql.Context, row engine.Row, position int, missin
 	return err
 }
 
+// Add numbers, completes and inserts a row, without triggers.
+func (w *Writer) Add(ctx *sql.Context, row engine.Row) error {
+	if _, err := w.number(ctx, row); err != nil {
+		return err
+	}
+	if err := w.Complete(ctx, row); err != nil {
+		return err
+	}
+	w.rowNumber++
+	return w.insert(ctx, row)
+}
+
 // insert adds a row that Complete has passed.
 func (w *Writer) insert(ctx *sql.Context, row engine.Row) error {
 	if err := w.session.Txn.Insert(ctx, w.table, row); err != nil {
@@ -172,21 +199,15 @@ func (w *Writer) insert(ctx *sql.Context, row engine.Row) error {
 	return w.requireParents(ctx, nil, row)
 }
 
-// update replaces old, which is whole and current, and reports whether that changed anything.
+// update replaces old, which is current, and reports whether that changed anything.
 // assigned marks the columns that the statement sets; it is nil for a cascade, which touches no timestamp.
 func (w *Writer) update(ctx *sql.Context, old, row engine.Row, assigned []bool, depth int) (bool, error) {
 	if sameCells(old, row) {
 		return false, nil
 	}
-	r, err := w.compile(ctx)
-	if err != nil {
-		return false, err
-	}
-	for i, expression := range r.onUpdate {
-		if expression != nil && assigned != nil && !assigned[i] && sameCell(old[i], row[i]) {
-			if row[i], err = w.evaluate(ctx, i, expression, nil); err != nil {
-				return false, err
-			}
+	if assigned != nil {
+		if err := w.touch(ctx, old, row, assigned); err != nil {
+			return false, err
 		}
 	}
 	if err := w.Complete(ctx, row); err != nil {
@@ -196,15 +217,31 @@ func (w *Writer) update(ctx *sql.Context, old, row engine.Row, assigned []bool, 
 	if err != nil || !changed {
 		return false, err
 	}
-	if i := w.autoIncrement(); i >= 0 && !sameCell(old[i], row[i]) {
-		if err := w.observe(ctx, i, row[i]); err != nil {
-			return false, err
+	return true, w.followUp(ctx, old, row, depth)
+}
+
+// touch applies ON UPDATE to the columns that are not assigned.
+func (w *Writer) touch(ctx *sql.Context, old, row engine.Row, assigned []bool) error {
+	r, err := w.compile(ctx)
+	for i := 0; err == nil && i < len(row); i++ {
+		if r.onUpdate[i] != nil && !assigned[i] && sameCell(old[i], row[i]) {
+			row[i], err = w.evaluate(ctx, i, r.onUpdate[i], nil)
 		}
 	}
-	if err := w.requireParents(ctx, old, row); err != nil {
-		return false, err
+	return err
+}
+
+// followUp keeps the counter and the foreign keys once old, which is nil for a new row, has become row.
+func (w *Writer) followUp(ctx *sql.Context, old, row engine.Row, depth int) error {
+	if i := w.autoIncrement(); i >= 0 && differs(old, row, []int{i}) {
+		if err := w.observe(ctx, i, row[i]); err != nil {
+			return err
+		}
 	}
-	return true, w.visitChildren(ctx, old, row, depth)
+	if err := w.requireParents(ctx, old, row); err != nil || old == nil {
+		return err
+	}
+	return w.visitChildren(ctx, old, row, depth)
 }
 
 // remove deletes the row with key's key columns, and reports whether it was there.
@@ -225,14 +262,28 @@ func (w *Writer) remove(ctx *sql.Context, key engine.Row, depth int) (bool, erro
 // current locks the row with key's key columns and returns a copy of it as it stands, after
 // whatever the statement has done to it. It returns nil if the row is gone.
 func (w *Writer) current(ctx *sql.Context, key engine.Row) (engine.Row, error) {
+	scan := w.scanOf(key)
+	scan.Columns, scan.Qualifiers = w.columns, w.qualifiers
+	row, err := w.session.Txn.Scan(w.table, scan).Next(ctx)
+	return cloneRow(row), err
+}
+
+func (w *Writer) scanOf(key engine.Row) engine.Scan {
 	cells := make([][]byte, len(w.table.Key))
 	for i, part := range w.table.Key {
 		cells[i] = key[w.table.Position(part.Column)]
 	}
-	row, err := w.session.Txn.Scan(w.table, engine.Scan{
-		Ranges: []engine.Range{{Equal: cells}}, Lock: engine.Exclusive, OwnWrites: engine.UpToNow, Limit: 1,
-	}).Next(ctx)
-	return cloneRow(row), err
+	return engine.Scan{Ranges: []engine.Range{{Equal: cells}}, Lock: engine.Exclusive, OwnWrites: engine.UpToNow, Limit: 1}
+}
+
+// encodeKey returns the same text for rows whose keys are equal.
+func (w *Writer) encodeKey(row engine.Row) string {
+	var encoded []byte
+	for _, part := range w.table.Key {
+		i := w.table.Position(part.Column)
+		encoded = w.table.Columns[i].Type.AppendKey(encoded, row[i], part.Prefix)
+	}
+	return string(encoded)
 }
 
 // keyOf returns a row with only the key cells of values, or nil if an outer join made the values up.

@@ -1,0 +1,134 @@
+package sqlfront
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
+	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"cellar/sqlfront/adapter"
+	"cellar/sqlfront/grammar"
+	"cellar/sqlfront/programs"
+	"cellar/sqlfront/session"
+	"cellar/sqlfront/sqlerr"
+)
+
+func (c *connection) selectRows(ctx *sql.Context, r request, query ast.SelectStatement) (outcome, error) {
+	v := c.session.Variables()
+	plain, _ := query.(*ast.Select)
+	counted := plain != nil && plain.QueryOpts.SQLCalcFoundRows && plain.Limit != nil
+	if v.SelectLimited && r.w != nil && !r.inProgram {
+		limitRows(query, v.SelectLimit)
+	}
+	if v.SelectTimeout > 0 && !r.inProgram {
+		limited, cancel := context.WithTimeout(ctx.Context, v.SelectTimeout)
+		defer cancel()
+		ctx = ctx.WithContext(limited)
+	}
+	result, err := c.read(ctx, r)
+	if counted {
+		result.found = ctx.GetLastQueryInfo().FoundRows.Load()
+	}
+	return result, err
+}
+
+// limitRows applies sql_select_limit, which yields to a LIMIT of the query's own.
+func limitRows(query ast.SelectStatement, rows uint64) {
+	limit := &ast.Limit{Rowcount: ast.NewIntVal(strconv.AppendUint(nil, rows, 10))}
+	switch q := query.(type) {
+	case *ast.Select:
+		q.Limit = cmp.Or(q.Limit, limit)
+	case *ast.SetOp:
+		q.Limit = cmp.Or(q.Limit, limit)
+	}
+}
+
+// read runs a statement that the library executes and that writes no table.
+func (c *connection) read(ctx *sql.Context, r request) (outcome, error) {
+	planned, err := c.planner.Plan(ctx, adapter.Request{Statement: r.Statement, Parameters: r.parameters})
+	if err != nil {
+		return outcome{}, err
+	}
+	rows, err := c.planner.Build(ctx, planned.Node, nil)
+	if err != nil {
+		return outcome{}, err
+	}
+	if _, into := planned.Node.(*plan.Into); !into && !r.NoResult {
+		return c.send(ctx, r.reply, planned.Node.Schema(ctx), rows)
+	}
+	var result outcome
+	_, err = drain(ctx, rows, func(row sql.Row) error {
+		if ok, isOK := row[0].(types.OkResult); isOK {
+			if result.affected = ok.RowsAffected; ok.RowsAffected == 0 {
+				sqlerr.Warn(c.session, programs.ErrNoData)
+			}
+		}
+		return nil
+	})
+	return result, err
+}
+
+func (c *connection) explain(ctx *sql.Context, r request, explain *ast.Explain) (outcome, error) {
+	format := strings.ToUpper(explain.ExplainFormat)
+	switch {
+	case explain.Analyze:
+		return outcome{}, sqlerr.Unsupported("EXPLAIN ANALYZE")
+	case format != "" && format != "TRADITIONAL" && format != "TREE":
+		return outcome{}, sqlerr.Unsupported("EXPLAIN FORMAT=" + format)
+	}
+	explained := *r.Statement
+	explained.AST = explain.Statement
+	planned, _, err := c.plan(ctx, adapter.Request{Statement: &explained, Parameters: r.parameters, Dry: true}, new([]sql.Row))
+	if err != nil {
+		return outcome{}, err
+	}
+	explanation, err := adapter.Explain(ctx, planned.Node)
+	if err != nil {
+		return outcome{}, err
+	}
+	if format == "TREE" || explain.Plan {
+		return c.send(ctx, r.reply, sql.Schema{{Name: "EXPLAIN", Type: types.LongText}}, sql.RowsToRowIter(sql.Row{strings.Join(explanation.Tree, "\n")}))
+	}
+	return c.send(ctx, r.reply, adapter.TablesSchema, sql.RowsToRowIter(explanation.Tables...))
+}
+
+// schemaQueries plans the queries within schema statements. It implements ddl.Queries.
+type schemaQueries struct{ planner *adapter.Planner }
+
+func (q schemaQueries) Describe(ctx *sql.Context, tree ast.Statement) (sql.Schema, error) {
+	if create, ok := tree.(*ast.DDL); ok {
+		// The tables that a body names need not exist before it runs.
+		return nil, checkTrigger(ctx, create)
+	}
+	planned, err := q.planner.Plan(ctx, adapter.Request{Statement: &grammar.Statement{AST: tree}, Dry: true})
+	if err != nil {
+		return nil, err
+	}
+	return planned.Node.Schema(ctx), nil
+}
+
+func checkTrigger(ctx *sql.Context, create *ast.DDL) error {
+	c := session.Of(ctx).Txn.Catalog()
+	database := c.Database(cmp.Or(create.Table.DbQualifier.String(), ctx.GetCurrentDatabase()))
+	if create.TriggerSpec == nil || database == nil {
+		return nil
+	}
+	if t := c.Table(database.ID, create.Table.Name.String()); t != nil {
+		return programs.CheckTrigger(t, create.TriggerSpec)
+	}
+	return nil
+}
+
+func (q schemaQueries) Query(ctx *sql.Context, query ast.SelectStatement) (sql.Schema, sql.RowIter, error) {
+	planned, err := q.planner.Plan(ctx, adapter.Request{Statement: &grammar.Statement{AST: query}})
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := q.planner.Build(ctx, planned.Node, nil)
+	return planned.Node.Schema(ctx), rows, err
+}
