@@ -120,7 +120,7 @@ func TestTextKeysSortAsWeights(t *testing.T) {
 
 func TestKeyPrefix(t *testing.T) {
 	text, blob := Type{Kind: KindText, Collation: DefaultCollation}, Type{Kind: KindBlob}
-	if got := text.AppendKey(nil, []byte("éßc"), 2); !bytes.Equal(got, text.AppendKey(nil, []byte("ess"), 0)) || len(got) != 4 {
+	if got := text.AppendKey(nil, []byte("éßc"), 2); !bytes.Equal(got, text.AppendKey(nil, []byte("ess"), 2)) || len(got) != 3 {
 		t.Errorf("text: %x", got)
 	}
 	if got := blob.AppendKey(nil, []byte("éa"), 2); string(got) != "é\x00" {

@@ -223,8 +223,15 @@ func TestJSONKeepsItsNumbers(t *testing.T) {
 			t.Errorf("%q was read", bad)
 		}
 	}
-	deep, _ := ParseJSON([]byte(strings.Repeat("[", 200) + strings.Repeat("]", 200)))
-	if _, err := AppendJSONText(emptyContext, nil, deep); err == nil {
-		t.Error("a document 200 deep was stored")
+	if _, err := ParseJSON([]byte(strings.Repeat("[", 200) + strings.Repeat("]", 200))); err == nil {
+		t.Error("a document 200 deep was read")
+	}
+}
+
+func TestJSONCellKeepsDecimals(t *testing.T) {
+	const cell = `[1.50, 0.1, 1.0, 12345678901234567890123.456, 1e100]`
+	document, err := (&Type{Kind: KindJSON}).Value([]byte(cell))
+	if got, _ := AppendJSONText(emptyContext, nil, document.(sql.JSONWrapper)); err != nil || string(got) != cell {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
