@@ -114,18 +114,23 @@ func (s *intervals) encodeBytes(ranges []Range) {
 			r.Low = Bound{Included, r.Equal[0]}
 			r.High = r.Low
 		}
-		in := interval{start: r.Low.Cell, end: r.High.Cell}
-		if r.Low.Kind == Excluded && r.Low.Cell != nil {
-			in.start = justPast(in.start)
-		}
-		if r.High.Kind == Included && r.High.Cell != nil {
-			in.end = justPast(in.end)
-		}
+		in := interval{start: r.Low.bytesEdge(Excluded), end: r.High.bytesEdge(Included)}
 		if (r.High.Kind == Unbounded || len(in.end) > 0) && in.contains(in.start) {
 			s.list = append(s.list, in)
 		}
 	}
 	s.merge()
+}
+
+// bytesEdge returns the place before a bound's bytes, or past them if it is of that kind.
+func (b Bound) bytesEdge(past BoundKind) []byte {
+	switch {
+	case b.Kind == Unbounded || b.Cell == nil:
+		return nil
+	case b.Kind == past:
+		return justPast(b.Cell)
+	}
+	return b.Cell
 }
 
 func justPast(key []byte) []byte { return append(slices.Clip(key), 0) }

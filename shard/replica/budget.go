@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,8 @@ type budget struct {
 	used  atomic.Int64
 	// stalled holds the reason why flushes are freeing nothing, if there is one.
 	stalled atomic.Pointer[error]
+	// broken holds the failure of a replica, whose buffer will never be freed.
+	broken atomic.Pointer[error]
 
 	mu sync.Mutex
 	// nextTurn is when the writes admitted so far will have been paid for.
@@ -37,7 +40,7 @@ func (b *budget) tight() bool { return b.used.Load() >= b.limit/2 }
 func (b *budget) admit(ctx context.Context, bytes int) error {
 	used := b.used.Load()
 	for ; used >= b.limit; used = b.used.Load() {
-		if cause := b.stalled.Load(); cause != nil {
+		if cause := cmp.Or(b.stalled.Load(), b.broken.Load()); cause != nil {
 			return *cause
 		}
 		if err := pause(ctx, minPause); err != nil {

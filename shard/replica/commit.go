@@ -44,6 +44,9 @@ const (
 	headerLen = 24
 	// maxSearchedBytes is the largest batch whose keys readers compare with their own.
 	maxSearchedBytes = 32 << 10
+	// maxSharedBytes is the largest batch of several commits. It keeps large ones from passing the
+	// memory budget all at once.
+	maxSharedBytes = 16 << 20
 )
 
 func (h header) put(entry []byte) {
@@ -69,6 +72,12 @@ func (r *Replica) Commit(ctx context.Context, writes []byte, urgent bool) (keys.
 		}
 	}
 	r.mu.Lock()
+	for r.open != nil && len(r.open.entry)+len(writes) > maxSharedBytes {
+		full := r.open
+		r.mu.Unlock()
+		<-full.done
+		r.mu.Lock()
+	}
 	b := r.open
 	first := b == nil
 	if first {

@@ -198,7 +198,7 @@ func (r *Replica) finishFlush() error {
 	return h.log.Release(needed)
 }
 
-// Compact flushes the shard and gives its file's unused room back.
+// Compact flushes the shard and gives back the unused room of its file and of the log.
 func (r *Replica) Compact(ctx context.Context) error {
 	if err := r.Flush(); err != nil {
 		return err
@@ -209,7 +209,7 @@ func (r *Replica) Compact(ctx context.Context) error {
 	if errors.Is(err, store.ErrDamaged) {
 		r.fail(err)
 	}
-	return err
+	return errors.Join(err, r.host.log.Trim())
 }
 
 // Check flushes the shard and verifies its file.

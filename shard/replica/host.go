@@ -72,8 +72,25 @@ type Host struct {
 	upkeep  sync.WaitGroup
 }
 
-// Exists reports whether a folder holds a log that has been written to.
-func Exists(dir string) (bool, error) { return wal.Used(filepath.Join(dir, logFolder)) }
+// Exists reports whether a folder holds a log or a shard that has been written to.
+func Exists(dir string) (bool, error) {
+	if used, err := wal.Used(filepath.Join(dir, logFolder)); used || err != nil {
+		return used, err
+	}
+	files, _ := os.ReadDir(filepath.Join(dir, shardsFolder))
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), shardSuffix) {
+			r, err := new(Host).openReplica(filepath.Join(dir, shardsFolder, file.Name()))
+			if err != nil {
+				return false, err
+			}
+			if err := r.store.Close(); err != nil || r.applied.Index > 1 {
+				return true, err
+			}
+		}
+	}
+	return false, nil
+}
 
 // Create makes the files of a new node with empty shards. It may be repeated after a crash.
 func Create(dir string, shards []Descriptor) error {

@@ -130,6 +130,7 @@ func (r *Replica) afterRead(at keys.Timestamp, err error) error {
 func (r *Replica) fail(cause error) {
 	err := fmt.Errorf("shard %d is out of service: %w", r.descriptor.ID, cause)
 	if r.failure.CompareAndSwap(nil, &err) {
+		r.host.budget.broken.Store(&err)
 		r.host.logger.Error("shard is out of service", "shard", r.descriptor.ID, "error", cause)
 	}
 }

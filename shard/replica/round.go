@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"runtime/debug"
 
 	"go.etcd.io/raft/v3"
 )
@@ -15,12 +16,24 @@ func (h *Host) schedule(r *Replica) {
 	idle := !h.running
 	h.running = true
 	h.mu.Unlock()
-	if idle && h.round() {
+	if !idle {
+		return
+	}
+	defer stopOnPanic()
+	if h.round() {
 		go func() {
 			for more := true; more; {
 				more = h.round()
 			}
 		}()
+	}
+}
+
+// stopOnPanic keeps a caller from recovering a panic in a round, after which every commit would hang.
+func stopOnPanic() {
+	if cause := recover(); cause != nil {
+		go panic(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+		select {}
 	}
 }
 

@@ -66,7 +66,8 @@ type flush struct {
 	horizon keys.Timestamp
 	dropped []keys.Prefix
 	// spans is what is left to write.
-	spans []keys.Span
+	spans   []keys.Span
+	cleaned bool
 
 	tx *bolt.Tx
 	// records backs the values of the open transaction, which bbolt does not copy.
@@ -85,8 +86,11 @@ func (f *flush) full() bool {
 func (f *flush) step(tx *bolt.Tx) (done bool, err error) {
 	f.tx, f.records, f.keys, f.seeks = tx, f.records[:0], 0, 0
 	// Cleaning comes first: a key deleted outright must leave no undo record behind.
-	if err := f.clean(); err != nil || f.full() {
-		return false, err
+	if !f.cleaned {
+		if err := f.clean(); err != nil || f.full() {
+			return false, err
+		}
+		f.cleaned = true
 	}
 	if err := f.dropBuckets(); err != nil {
 		return false, err
@@ -155,7 +159,7 @@ func deleteAll(bucket *bolt.Bucket, keys [][]byte) error {
 
 func (f *flush) removeTombstone(key []byte) error {
 	bucket, suffix := f.tx.Bucket(key[:keys.PrefixLen]), key[keys.PrefixLen:]
-	if bucket == nil {
+	if _, rewritten := f.frozen.Get(key, keys.Latest); rewritten || bucket == nil {
 		return nil
 	}
 	record := bucket.Get(suffix)
@@ -248,7 +252,7 @@ func (w *bucketWriter) stored(key []byte) []byte {
 func (w *bucketWriter) write(key []byte, versions []buffer.Version) error {
 	w.keys++
 	w.written++
-	record := w.stored(key)
+	record, buffered := w.stored(key), versions[0].At
 	if record != nil {
 		stored, err := parseRecord(key, record)
 		if err != nil {
@@ -266,12 +270,17 @@ func (w *bucketWriter) write(key []byte, versions []buffer.Version) error {
 		}
 	}
 	newest := versions[0]
-	if newest.At > w.horizon {
+	// A tombstone that hides a late write must outlast the buffer in which readers find that write.
+	lasting := newest.At > w.horizon || newest.At > buffered
+	if newest.At <= w.horizon {
+		versions = versions[:1]
+	}
+	if lasting {
 		w.keepHistory(key, versions)
 	}
 	if !newest.Deleted {
 		w.live++
-	} else if newest.At <= w.horizon {
+	} else if !lasting {
 		if record == nil {
 			return nil
 		}

@@ -55,7 +55,8 @@ func (s *Store) Scan(c *Chunk, span keys.Span, reverse bool, at keys.Timestamp, 
 	c.Reset()
 	m := merge{span: span, reverse: reverse, at: at}
 	// Buffers are read before the file: a flush in between then shows a key twice, not never.
-	for i, b := range *s.layers.Load() {
+	buffers := s.layers.Load()
+	for i, b := range *buffers {
 		var last []byte
 		c.buffered[i], last = b.Collect(c.buffered[i][:0], span, reverse, at, limit)
 		m.buffered[i] = c.buffered[i]
@@ -68,6 +69,9 @@ func (s *Store) Scan(c *Chunk, span keys.Span, reverse bool, at keys.Timestamp, 
 		// An idle chunk must not keep a flushed buffer's memory alive.
 		clear(c.buffered[i])
 		c.buffered[i] = c.buffered[i][:0]
+	}
+	if buffers != s.layers.Load() {
+		return s.Scan(c, span, reverse, at, limit) // A tombstone that hid a late write may have been cleaned up since.
 	}
 	return err
 }

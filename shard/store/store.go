@@ -151,8 +151,8 @@ func (s *Store) Buffered() (active, frozen int64) {
 // Get returns what a key holds at a timestamp, which must not be below the horizon. The value is
 // appended to dst. A key that is absent comes back as deleted.
 func (s *Store) Get(dst, key []byte, at keys.Timestamp) (buffer.Version, error) {
-	newest := buffer.Version{Deleted: true}
-	for _, b := range *s.layers.Load() {
+	newest, buffers := buffer.Version{Deleted: true}, s.layers.Load()
+	for _, b := range *buffers {
 		if v, ok := b.Get(key, at); ok && v.At > newest.At {
 			if newest = v; !v.Late {
 				newest.Value = append(dst, v.Value...)
@@ -176,6 +176,9 @@ func (s *Store) Get(dst, key []byte, at keys.Timestamp) (buffer.Version, error) 
 		newest.Value = append(dst, newest.Value...)
 		return nil
 	})
+	if newest.Late && buffers != s.layers.Load() {
+		return s.Get(dst, key, at) // The tombstone that hid it may have been cleaned up since.
+	}
 	return newest, err
 }
 

@@ -1,6 +1,6 @@
 // Package wal is the log that all shards of a node share, so that they share one fsync.
 //
-// One goroutine adds records and syncs them; Current and Release may be called from another.
+// One goroutine adds records and syncs them; Current, Release and Trim may be called from another.
 // What Sync has returned from is replayed, in order, by every later Open until it is released.
 package wal
 
@@ -183,6 +183,18 @@ func (l *Log) Release(needed Segment) error {
 			}
 			l.free = append(l.free, path+freeSuffix)
 		} else if err := errors.Join(os.Remove(path), disk.SyncDir(l.dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Trim removes the released segments that wait to be reused.
+func (l *Log) Trim() error {
+	l.files.Lock()
+	defer l.files.Unlock()
+	for ; len(l.free) > 0; l.free = l.free[1:] {
+		if err := os.Remove(l.free[0]); err != nil {
 			return err
 		}
 	}
