@@ -11,9 +11,9 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/vitess/go/mysql"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/sqlfront/accounts"
+	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/wire"
 )
 
@@ -61,11 +61,14 @@ func (f fixture) session(who string) *sql.Context {
 // run runs a statement, and requires the given error number, or success for 0.
 func (f fixture) run(who, text string, want int) {
 	f.t.Helper()
-	statement, err := ast.Parse(text)
-	if err != nil || !accounts.Handles(statement) {
-		f.t.Fatalf("%s: not an account statement (%v)", text, err)
+	statement, err := grammar.Parse(text, grammar.Mode{})
+	if err == nil {
+		if !accounts.Handles(statement.AST) {
+			f.t.Fatalf("%s: not an account statement", text)
+		}
+		err = f.Run(f.session(who), statement.AST)
 	}
-	if err := f.Run(f.session(who), statement); number(err) != want {
+	if number(err) != want {
 		f.t.Fatalf("%s: %s: got %v, want error %d", who, text, err, want)
 	}
 }
@@ -172,6 +175,23 @@ func TestLockedAndTLSOnlyAccounts(t *testing.T) {
 	if _, failure := f.login("s", "127.0.0.1", "p", true); failure != 0 {
 		t.Errorf("over TLS: error %d", failure)
 	}
+	f.asRoot("ALTER USER l ACCOUNT UNLOCK", "ALTER USER s REQUIRE NONE")
+	f.wantLogin("l", "p", 0)
+	f.wantLogin("s", "p", 0)
+	f.asRoot("ALTER USER IF EXISTS l IDENTIFIED BY 'q', missing, 's'@'%' PASSWORD EXPIRE NEVER ACCOUNT LOCK")
+	f.wantLogin("l", "q", 3118)
+	f.wantLogin("s", "p", 3118)
+}
+
+func TestEveryWayOfChangingOnesOwnPassword(t *testing.T) {
+	f := open(t, &memoryStore{})
+	f.asRoot("CREATE USER u@localhost")
+	for _, start := range []string{
+		"SET PASSWORD =", "SET PASSWORD FOR u@localhost =", "ALTER USER USER() IDENTIFIED BY", "ALTER USER CURRENT_USER IDENTIFIED BY",
+	} {
+		f.run("u@localhost", start+" '"+start+"'", 0)
+		f.wantLogin("u", start, 0)
+	}
 }
 
 func TestTheMostSpecificHostWins(t *testing.T) {
@@ -228,6 +248,9 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"u", "ALTER USER root IDENTIFIED BY 'mine'", 1227},
 		{"u", "ALTER USER u@localhost IDENTIFIED BY 'mine'", 1227},
+		{"u", "SET PASSWORD FOR root = 'mine'", 1227},
+		{"u", "ALTER USER u IDENTIFIED BY 'mine', root IDENTIFIED BY 'mine'", 1227},
+		{"u", "ALTER USER USER() IDENTIFIED BY 'mine' REQUIRE NONE", 1227},
 		{"u", "CREATE USER w", 1227},
 		{"u", "CREATE ROLE w", 1227},
 		{"u", "DROP USER owner", 1227},
@@ -260,6 +283,10 @@ func TestRefusals(t *testing.T) {
 		{"root", "CREATE USER w REQUIRE X509", 1235},
 		{"root", "CREATE USER w PASSWORD EXPIRE INTERVAL 9 DAY", 1235},
 		{"root", "ALTER USER u WITH MAX_USER_CONNECTIONS 1", 1235},
+		{"root", "ALTER USER u PASSWORD EXPIRE", 1235},
+		{"root", "ALTER USER ''@localhost IDENTIFIED BY 'p'", 1235},
+		{"root", "ALTER USER u ACCOUNT", 1064},
+		{"root", "SET DEFAULT ROLE ALL TO u", 1235},
 		{"root", "GRANT SELECT (c) ON d.t TO u", 1235},
 		{"root", "GRANT SELECT ON `d%`.* TO u", 1235},
 	} {

@@ -9,6 +9,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"cellar/sqlfront/grammar"
 )
 
 // Handles reports whether the statement changes accounts. Such a statement must go to Run, and
@@ -18,6 +20,9 @@ func Handles(statement ast.Statement) bool {
 	case *ast.CreateUser, *ast.RenameUser, *ast.DropUser, *ast.CreateRole, *ast.DropRole,
 		*ast.GrantPrivilege, *ast.RevokePrivilege, *ast.GrantRole, *ast.RevokeRole, *ast.GrantProxy, *ast.RevokeProxy:
 		return true
+	case ast.InjectedStatement:
+		_, altersUsers := s.Statement.(*grammar.AlterUsers)
+		return altersUsers
 	case *ast.DDL:
 		return s.Auth.AuthType == ast.AuthType_ALTER_USER
 	}
@@ -52,8 +57,10 @@ func (c *change) apply(statement ast.Statement) error {
 	switch s := statement.(type) {
 	case *ast.CreateUser:
 		return c.createUsers(s)
+	case ast.InjectedStatement:
+		return c.alterUsers(s.Statement.(*grammar.AlterUsers))
 	case *ast.DDL:
-		return c.alterUser(s)
+		return errUnsupported("ALTER USER in a stored program") // Only there does vitess read it.
 	case *ast.RenameUser:
 		return c.renameUsers(s)
 	case *ast.DropUser:

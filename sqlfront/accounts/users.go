@@ -10,6 +10,7 @@ import (
 	"github.com/dolthub/vitess/go/mysql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/wire"
 )
 
@@ -43,7 +44,7 @@ func (c *change) createUsers(s *ast.CreateUser) error {
 
 // checkUserOptions refuses the clauses of CREATE USER that would not be enforced.
 func checkUserOptions(s *ast.CreateUser) error {
-	passwords := cmp.Or(s.PasswordOptions, &ast.PasswordOptions{})
+	passwords, limits := cmp.Or(s.PasswordOptions, &ast.PasswordOptions{}), cmp.Or(s.AccountLimits, &ast.AccountLimits{})
 	switch {
 	case len(s.DefaultRoles) > 0:
 		return errUnsupported("DEFAULT ROLE")
@@ -53,12 +54,7 @@ func checkUserOptions(s *ast.CreateUser) error {
 		return errUnsupported("REQUIRE X509, ISSUER, SUBJECT or CIPHER")
 	case anySet(passwords.ExpirationTime, passwords.History, passwords.ReuseInterval, passwords.FailedAttempts, passwords.LockTime):
 		return errUnsupported("password expiry, history and lockout")
-	}
-	return checkLimits(s.AccountLimits)
-}
-
-func checkLimits(l *ast.AccountLimits) error {
-	if l != nil && anySet(l.MaxQueriesPerHour, l.MaxUpdatesPerHour, l.MaxConnectionsPerHour, l.MaxUserConnections) {
+	case anySet(limits.MaxQueriesPerHour, limits.MaxUpdatesPerHour, limits.MaxConnectionsPerHour, limits.MaxUserConnections):
 		return errUnsupported("resource limits of users")
 	}
 	return nil
@@ -119,30 +115,39 @@ func checkName(n name) error {
 	return nil
 }
 
-func (c *change) alterUser(s *ast.DDL) error {
-	target := nameOf(s.User)
-	auth := cmp.Or(s.Authentication, &ast.Authentication{})
-	if ownPassword := target == c.caller && auth.Plugin == ""; !ownPassword {
-		if err := c.requireAny(sql.PrivilegeType_CreateUser); err != nil {
+func (c *change) alterUsers(s *grammar.AlterUsers) error {
+	for _, user := range s.Users {
+		target, auth := c.caller, user.Authentication
+		if user.User != "" {
+			target = nameOf(ast.AccountName{Name: user.User, Host: user.Host})
+		}
+		ownPassword := target == c.caller && auth != nil && auth.Plugin == "" && s.Locked == nil && s.RequireTLS == nil
+		if err := c.requireAny(sql.PrivilegeType_CreateUser); err != nil && !ownPassword {
+			return err
+		}
+		var err error
+		if a := c.find(target); a == nil {
+			err = c.tolerate(s.IfExists, errOperationFailed("ALTER USER", target))
+		} else {
+			a.Locked, a.RequireTLS = *cmp.Or(s.Locked, &a.Locked), *cmp.Or(s.RequireTLS, &a.RequireTLS)
+			err = a.setPassword(auth)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err := checkLimits(s.AccountLimits); err != nil {
-		return err
+	return nil
+}
+
+// setPassword does nothing for nil.
+func (a *account) setPassword(auth *ast.Authentication) (err error) {
+	if auth == nil {
+		return nil
 	}
-	a := c.find(target)
-	if a == nil {
-		return c.tolerate(s.IfExists, errOperationFailed("ALTER USER", target))
-	}
-	secret, err := newSecret(auth, a.Secret.Plugin)
-	if err != nil {
-		return err
-	}
-	if len(secret.Hash) == 0 {
+	if a.Secret, err = newSecret(auth, a.Secret.Plugin); err == nil && len(a.Secret.Hash) == 0 {
 		return errBadPassword // It would lock the user out.
 	}
-	a.Secret = secret
-	return nil
+	return err
 }
 
 func (c *change) renameUsers(s *ast.RenameUser) error {

@@ -17,7 +17,9 @@ func Parse(text string, mode Mode) (*Statement, error) {
 		return nil, err
 	}
 	if p.whole() {
-		p.out.AST = ast.InjectedStatement{Statement: unplanned{}, Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}}
+		if p.out.AST == nil {
+			p.out.AST = ast.InjectedStatement{Statement: unplanned{}, Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}}
+		}
 		return p.out, nil
 	}
 	source := p.source()
@@ -61,7 +63,9 @@ func newParser(text string, mode Mode) (*parser, error) {
 	p.checkDepth()
 	if p.withinLimits = p.err == nil; p.withinLimits {
 		p.at = 0
-		p.out.Schema = p.schemaStatement()
+		if p.out.AST = p.userStatement(); p.out.AST == nil {
+			p.out.Schema = p.schemaStatement()
+		}
 	}
 	if !p.whole() && p.err == nil {
 		p.dialect()
@@ -72,7 +76,7 @@ func newParser(text string, mode Mode) (*parser, error) {
 }
 
 // whole reports whether the statement leaves nothing for vitess.
-func (p *parser) whole() bool { return p.out.Schema != nil && p.bodyStart == 0 }
+func (p *parser) whole() bool { return p.out.AST != nil || p.out.Schema != nil && p.bodyStart == 0 }
 
 // located turns vitess's complaint into one that quotes the user's text.
 func (p *parser) located(err error, s *source) error {
