@@ -39,8 +39,10 @@ const (
 	UnknownThread          Code = 1094
 	KillDenied             Code = 1095
 	NoTablesUsed           Code = 1096
+	TooManyMembers         Code = 1097
 	TableLockedForRead     Code = 1099
 	TableNotLocked         Code = 1100
+	LargeDefault           Code = 1101
 	BadDatabaseName        Code = 1102
 	BadTableName           Code = 1103
 	Unknown                Code = 1105
@@ -87,6 +89,7 @@ const (
 	BadIndexName           Code = 1280
 	NotUpdatable           Code = 1288
 	OptionPrevents         Code = 1290
+	DuplicateMember        Code = 1291
 	BadTemporalValue       Code = 1292
 	InvalidOnUpdate        Code = 1294
 	NotPreparable          Code = 1295
@@ -107,6 +110,7 @@ const (
 	NoData                 Code = 1329
 	CaseNotFound           Code = 1339
 	WrongObject            Code = 1347
+	ViewVariable           Code = 1351
 	ViewColumnCount        Code = 1353
 	InvalidView            Code = 1356
 	TriggerExists          Code = 1359
@@ -116,7 +120,9 @@ const (
 	NoDefault              Code = 1364
 	DivisionByZero         Code = 1365
 	BadValue               Code = 1366
+	IllegalValue           Code = 1367
 	RoutineAccessDenied    Code = 1370
+	EmptyKeyPart           Code = 1391
 	AccountOperationFailed Code = 1396
 	DataTooLong            Code = 1406
 	BadSQLState            Code = 1407
@@ -129,36 +135,47 @@ const (
 	TooBigPrecision        Code = 1426
 	ScaleAbovePrecision    Code = 1427
 	TriggerInOtherDatabase Code = 1435
+	DisplayWidthTooBig     Code = 1439
 	DatetimeOverflow       Code = 1441
 	TriggerTableInUse      Code = 1442
+	MoveForbidden          Code = 1450
 	RowIsReferenced        Code = 1451
 	NoReferencedRow        Code = 1452
 	RecursionLimit         Code = 1456
+	BadRoutineName         Code = 1458
 	TooManyStatements      Code = 1461
 	ViewRecursion          Code = 1462
 	AutoIncrementExhausted Code = 1467
+	UnknownPartitionColumn Code = 1488
 	PartitionColumns       Code = 1503
 	WrongValue             Code = 1525
 	IndexNeeded            Code = 1553
 	TransactionInProgress  Code = 1568
 	ParameterCount         Code = 1582
+	TableCommentTooLong    Code = 1628
+	ColumnCommentTooLong   Code = 1629
 	SignalWarning          Code = 1642
 	SignalNotFound         Code = 1643
 	SignalException        Code = 1644
 	ResignalOutsideHandler Code = 1645
+	IndexCommentTooLong    Code = 1688
 	ValueOverflow          Code = 1690
 	TruncateReferenced     Code = 1701
 	ReadOnlyTransaction    Code = 1792
-	NoParentIndex          Code = 1822
+	InvalidYearLength      Code = 1818
 	NoParentTable          Code = 1824
 	DuplicateForeignKey    Code = 1826
 	ColumnInForeignKey     Code = 1828
 	ColumnInParentKey      Code = 1829
 	SetNullOnNotNull       Code = 1830
 	CascadeTooDeep         Code = 3008
+	NoReferencedTrigger    Code = 3011
+	InvalidSize            Code = 3013
 	QueryTimeout           Code = 3024
 	GeneratedFunction      Code = 3102
+	GeneratedForeignKey    Code = 3104
 	GeneratedValue         Code = 3105
+	GeneratedUnsupported   Code = 3106
 	GeneratedOrder         Code = 3107
 	GeneratedDependency    Code = 3108
 	GeneratedAutoIncrement Code = 3109
@@ -180,17 +197,28 @@ const (
 	RegexpIndex            Code = 3686
 	DropReferenced         Code = 3730
 	NoParentColumn         Code = 3734
+	GeneratedNamedFunction Code = 3763
+	DefaultOrder           Code = 3767
+	DefaultAutoIncrement   Code = 3768
 	DefaultFunction        Code = 3769
+	DefaultNamedFunction   Code = 3770
+	DefaultVariable        Code = 3772
 	IncompatibleForeignKey Code = 3780
+	CheckOnOtherColumn     Code = 3813
 	CheckFunction          Code = 3814
+	CheckSubquery          Code = 3815
+	CheckVariable          Code = 3816
 	CheckAutoIncrement     Code = 3818
 	CheckViolated          Code = 3819
+	CheckUnknownColumn     Code = 3820
 	UnknownCheck           Code = 3821
 	DuplicateCheck         Code = 3822
 	CheckOnCascade         Code = 3823
 	DefaultDependency      Code = 3837
+	AmbiguousConstraint    Code = 3939
 	UnknownConstraint      Code = 3940
 	CheckDependency        Code = 3959
+	NoParentKey            Code = 6125
 )
 
 // state returns the code's SQLSTATE.
@@ -208,7 +236,7 @@ func (c Code) state() string {
 		return "22003"
 	case InvalidNull:
 		return "22004"
-	case BadTemporalValue:
+	case BadTemporalValue, IllegalValue:
 		return "22007"
 	case InvalidJSON, InvalidJSONArgument, JSONFromBinary, InvalidJSONType, JSONTooDeep, JSONNullKey:
 		return "22032"
@@ -255,7 +283,7 @@ func (c Code) state() string {
 	case CursorOpen, CursorNotOpen:
 		return "24000"
 	case ArgumentCount, UndefinedCondition, UndefinedCursor, UndeclaredVariable, RoutineAccessDenied, BadSQLState,
-		ArgumentNotVariable, TooManyStatements, PrivilegeNeeded:
+		ArgumentNotVariable, TooManyStatements, PrivilegeNeeded, LargeDefault, DisplayWidthTooBig, BadRoutineName:
 		return "42000"
 	case Interrupted:
 		return "70100"
