@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// phase is what the node is doing, in the words of /readyz.
+type phase string
+
+const (
+	phaseStarting phase = "starting: opening the data folder and replaying its log"
+	phaseReady    phase = "ready"
+	phaseStopping phase = "stopping"
+)
+
+// probeTimeout bounds how long an HTTP client may hold a connection without using it.
+const probeTimeout = 10 * time.Second
+
+// probeServer tells supervisors over HTTP whether the process lives and whether it serves SQL.
+type probeServer struct {
+	http    *http.Server
+	address net.Addr
+	phase   atomic.Pointer[phase]
+}
+
+func serveProbes(address string, logger *slog.Logger) (*probeServer, error) {
+	listener, err := listen("--http-addr", address)
+	if err != nil {
+		return nil, err
+	}
+	p := &probeServer{address: listener.Addr()}
+	p.enter(phaseStarting)
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "ok") })
+	routes.HandleFunc("GET /readyz", p.readiness)
+	p.http = &http.Server{
+		Handler: routes, ReadTimeout: probeTimeout, WriteTimeout: probeTimeout,
+		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+	}
+	go func() {
+		if err := p.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			logger.Error("HTTP is no longer served", "error", err)
+		}
+	}()
+	return p, nil
+}
+
+func (p *probeServer) enter(next phase) { p.phase.Store(&next) }
+
+func (p *probeServer) close() { _ = p.http.Close() } // The process is about to end.
+
+func (p *probeServer) readiness(w http.ResponseWriter, _ *http.Request) {
+	status, now := http.StatusOK, *p.phase.Load()
+	if now != phaseReady {
+		status = http.StatusServiceUnavailable
+	}
+	reply(w, status, string(now))
+}
+
+func reply(w http.ResponseWriter, status int, text string) {
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, text+"\n") // A client that has left needs no answer.
+}
