@@ -10,6 +10,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/engine"
+	"cellar/sqlfront/cached"
 	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/results"
 	"cellar/sqlfront/session"
@@ -22,6 +23,7 @@ type connection struct {
 	*Server
 	conn    *wire.Conn
 	session *session.Session
+	cache   *cached.Cache
 	// named holds the statements of SQL's PREPARE, by their names in lower case.
 	named map[string]*prepared
 }
@@ -30,6 +32,7 @@ func (s *Server) connect(conn *wire.Conn) (wire.Handler, error) {
 	account := conn.Account()
 	c := &connection{Server: s, conn: conn, named: map[string]*prepared{}}
 	c.session = session.New(conn.Context(), s.engine, &s.tableLocks, conn.ID(), sql.Client{User: account.User, Address: account.Host})
+	c.cache = c.newCache()
 	c.applyTimeouts()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,6 +67,9 @@ func (c *connection) Query(text []byte, w *wire.Writer) error {
 
 // query runs one statement of the text protocol. The text lies in the connection's read buffer.
 func (c *connection) query(borrowed string, to reply) error {
+	if result, err := c.cache.Query(borrowed, to.w); c.answered(to, result, err) {
+		return err
+	}
 	statement, err := c.parse(strings.Clone(borrowed), c.session.Variables().Grammar)
 	if errors.Is(err, ast.ErrEmpty) && strings.Trim(borrowed, " \t\r\n;") != "" {
 		// Only comments, as a dump has for other servers.

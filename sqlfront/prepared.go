@@ -13,6 +13,7 @@ import (
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/sqlfront/adapter"
+	"cellar/sqlfront/cached"
 	"cellar/sqlfront/ddl"
 	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/results"
@@ -36,6 +37,8 @@ type prepared struct {
 	database string
 	count    int
 	columns  *wire.Columns
+	// cached is nil if only the general route can run the statement.
+	cached *cached.Statement
 }
 
 func (c *connection) Prepare(text string) (wire.Statement, error) {
@@ -44,6 +47,7 @@ func (c *connection) Prepare(text string) (wire.Statement, error) {
 	if err != nil {
 		return nil, c.report(err)
 	}
+	p.cached = c.cache.Prepare(text, p.mode)
 	return p, nil
 }
 
@@ -110,6 +114,9 @@ func (p *prepared) Execute(params []wire.Param, w *wire.Writer) error {
 
 // execute runs the statement once for the binary protocol.
 func (p *prepared) execute(params []wire.Param, to reply) error {
+	if result, err := p.cached.Execute(p.database, params, to.w); p.connection.answered(to, result, err) {
+		return err
+	}
 	c, values := p.connection, make(parameters, len(params))
 	text := types.CreateLongText(c.session.GetCollation())
 	for _, param := range params {

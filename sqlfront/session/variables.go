@@ -28,6 +28,8 @@ type Variables struct {
 	Autocommit       bool
 	ForeignKeyChecks bool
 	SafeUpdates      bool
+	// StatementCache lets common statements skip planning.
+	StatementCache bool
 	// SelectLimited is set when sql_select_limit cuts results short, at SelectLimit rows.
 	SelectLimited bool
 	SelectLimit   uint64
@@ -82,6 +84,7 @@ func (s *Session) loadVariables() {
 		},
 		Autocommit:          s.number("autocommit") != 0,
 		ForeignKeyChecks:    s.number("foreign_key_checks") != 0,
+		StatementCache:      s.number("statement_cache") != 0,
 		SafeUpdates:         s.number("sql_safe_updates") != 0,
 		SelectLimited:       s.number("sql_select_limit") < math.MaxInt32,
 		SelectLimit:         s.number("sql_select_limit"),
@@ -146,6 +149,12 @@ var DefineVariables = sync.OnceFunc(func() {
 		Dynamic: true,
 		Type:    types.NewSystemEnumType("index_reads", "exact", "eventual"),
 		Default: "exact",
+	}, &sql.MysqlSystemVariable{
+		Name:    "statement_cache",
+		Scope:   sql.GetMysqlScope(sql.SystemVariableScope_Both),
+		Dynamic: true,
+		Type:    types.NewSystemBoolType("statement_cache"),
+		Default: int8(1),
 	}})
 })
 

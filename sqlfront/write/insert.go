@@ -97,15 +97,20 @@ func (s *Statement) insert(ctx *sql.Context, n *plan.InsertInto) error {
 	if err != nil {
 		return err
 	}
-	if !it.lone {
-		s.info = fmt.Sprintf("Records: %d  Duplicates: %d", t.rowNumber, it.duplicates)
-	}
-	if it.generated {
-		t.session.RecordInsertID(s.InsertID)
-	} else if s.InsertID == 0 {
+	if it.report(); !it.generated && s.InsertID == 0 {
 		s.reportInsertID(ctx, slices.Concat(from.tuples...))
 	}
 	return nil
+}
+
+// report follows the last row.
+func (it *inserter) report() {
+	if !it.lone {
+		it.statement.info = fmt.Sprintf("Records: %d  Duplicates: %d", it.rowNumber, it.duplicates)
+	}
+	if it.generated {
+		it.session.RecordInsertID(it.statement.InsertID)
+	}
 }
 
 func (it *inserter) write(ctx *sql.Context, inputs []input) error {
@@ -113,12 +118,27 @@ func (it *inserter) write(ctx *sql.Context, inputs []input) error {
 	row, omitted := make(engine.Row, len(it.table.Columns)), make([]bool, len(it.table.Columns))
 	for i := range row {
 		if omitted[i] = inputs[i].typ == nil; !omitted[i] {
-			var err error
-			if row[i], err = it.store(ctx, i, inputs[i].value, inputs[i].typ); err != nil {
+			if err := it.take(ctx, row, i, inputs[i]); err != nil {
 				return err
 			}
 		}
 	}
+	return it.add(ctx, row, omitted)
+}
+
+// take converts the value that is given for the column at position.
+func (it *inserter) take(ctx *sql.Context, row engine.Row, position int, given input) (err error) {
+	if row[position], err = it.store(ctx, position, given.value, given.typ); err != nil {
+		return err
+	}
+	// The defaults of other columns see the zero that stands in for an ignored NULL.
+	if it.node.Ignore && len(it.triggers) == 0 && !it.table.Columns[position].AutoIncrement {
+		return it.requireValue(ctx, row, position)
+	}
+	return nil
+}
+
+func (it *inserter) add(ctx *sql.Context, row engine.Row, omitted []bool) error {
 	if err := it.fillDefaults(ctx, row, omitted); err != nil {
 		return err
 	}

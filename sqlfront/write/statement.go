@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -65,19 +66,27 @@ func (s *Statement) Run(ctx *sql.Context, node sql.Node) (err error) {
 	default:
 		return fmt.Errorf("internal error: %T does not write", node)
 	}
+	return strictOutcome(session.Of(ctx), ignore, err)
+}
+
+// strictOutcome turns a warning that strict mode forbids into the statement's error.
+func strictOutcome(s *session.Session, ignore bool, err error) error {
 	// A NULL that was refused may have come from the division that was warned of.
-	if strict := session.Of(ctx).StrictError(); strict != nil && !ignore && (err == nil || sqlerr.Is(err, sqlerr.BadNull)) {
+	if strict := s.StrictError(); strict != nil && !ignore && (err == nil || sqlerr.Is(err, sqlerr.BadNull)) {
 		return strict
 	}
 	return err
 }
 
 // Info returns the text of the statement's OK packet.
-func (s *Statement) Info(warnings uint16) []byte {
+func (s *Statement) Info(warnings uint16) []byte { return s.AppendInfo(nil, warnings) }
+
+// AppendInfo appends that text.
+func (s *Statement) AppendInfo(dst []byte, warnings uint16) []byte {
 	if s.info == "" {
-		return nil
+		return dst
 	}
-	return fmt.Appendf(nil, "%s  Warnings: %d", s.info, warnings)
+	return strconv.AppendUint(append(append(dst, s.info...), "  Warnings: "...), uint64(warnings), 10)
 }
 
 // eachRow passes the rows of node to act.
