@@ -17,42 +17,46 @@ type comparison struct {
 	do                func(table string) error
 }
 
-// compare times comparisons over alternating rounds, and returns a row of results for each.
+// compare times comparisons, and returns a row of results for each.
 func compare(o *options, comparisons ...comparison) ([][]string, error) {
 	var rows [][]string
 	for _, c := range comparisons {
-		micros := map[string][]float64{}
-		for round := range o.Rounds {
-			for _, table := range inTurn([]string{c.subject, c.baseline}, round) {
-				mean, err := meanMicros(time.Duration(o.Seconds)*time.Second/10, func() error { return c.do(table) })
-				if err != nil {
-					return rows, err
-				}
-				progress("%s: %s %.0f µs", c.name, table, mean)
-				micros[table] = append(micros[table], mean)
+		var subject, baseline []float64
+		for range o.Rounds {
+			micros, err := c.meanMicros(time.Duration(o.Seconds) * time.Second / 5)
+			if err != nil {
+				return nil, err
 			}
+			progress("%s: %.0f against %.0f µs", c.name, micros[c.subject], micros[c.baseline])
+			subject, baseline = append(subject, micros[c.subject]), append(baseline, micros[c.baseline])
 		}
-		rows = append(rows, ratioRow(c.name, "µs", micros[c.subject], micros[c.baseline], c.target))
+		rows = append(rows, ratioRow(c.name, "µs", subject, baseline, c.target))
 	}
 	return rows, nil
+}
+
+// meanMicros repeats the work for a while, and returns its mean time on each table. The tables
+// alternate with every statement, so that the machine's noise falls on both alike.
+func (c comparison) meanMicros(length time.Duration) (map[string]float64, error) {
+	micros, count := map[string]float64{}, 0
+	for end := time.Now().Add(length); count == 0 || time.Now().Before(end); count++ {
+		for _, table := range inTurn([]string{c.subject, c.baseline}, count) {
+			began := time.Now()
+			if err := c.do(table); err != nil {
+				return nil, err
+			}
+			micros[table] += float64(time.Since(began)) / float64(time.Microsecond)
+		}
+	}
+	for table := range micros {
+		micros[table] /= float64(count)
+	}
+	return micros, nil
 }
 
 func ratioRow(name, unit string, subject, baseline []float64, t target) []string {
 	row := []string{name, fmt.Sprintf("%.0f %s", median(subject), unit), fmt.Sprintf("%.0f %s", median(baseline), unit)}
 	return append(row, t.judge(median(subject)/median(baseline))...)
-}
-
-// meanMicros repeats work for a while, at least once, and returns its mean time.
-func meanMicros(length time.Duration, work func() error) (float64, error) {
-	began := time.Now()
-	for count := 1; ; count++ {
-		if err := work(); err != nil {
-			return 0, err
-		}
-		if elapsed := time.Since(began); elapsed >= length {
-			return float64(elapsed.Microseconds()) / float64(count), nil
-		}
-	}
 }
 
 // experiment is a suite that holds Cellar against itself.

@@ -20,7 +20,7 @@ type options struct {
 	Workloads   []string `default:"${workloads}" enum:"${workloads}" help:"The workloads of oltp."`
 	Rows        int      `default:"1000000" help:"The rows of sysbench's table. The other suites scale with it."`
 	Connections int      `default:"16" help:"The connections of oltp."`
-	Seconds     int      `default:"10" help:"The length of a turn of oltp. The other suites take turns a tenth as long."`
+	Seconds     int      `default:"10" help:"The length of a turn of oltp. The other suites take turns a fifth as long."`
 	Rounds      int      `default:"3" help:"How many turns each server gets."`
 	Dir         string   `type:"existingdir" help:"Where the servers' folders are made. It should be on a disk (default: the temporary folder)."`
 	Profiles    string   `type:"existingdir" placeholder:"DIR" help:"Save a CPU profile of Cellar's last turn of each oltp workload."`

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,14 +40,14 @@ func installCellar(_ context.Context, s *server, o *options) ([]string, error) {
 }
 
 func installMySQL(ctx context.Context, s *server, o *options) ([]string, error) {
-	version, err := runProgram(ctx, o.Mysqld, "--no-defaults", "--version")
+	version, err := child.Run(ctx, o.Mysqld, "--no-defaults", "--version")
 	if err != nil {
 		return nil, fmt.Errorf("%w; name MySQL's server with --mysqld, or leave it out of --servers", err)
 	}
 	if strings.Contains(version, "MariaDB") {
 		return nil, errors.New(o.Mysqld + " is MariaDB; name MySQL's server with --mysqld, or leave it out of --servers")
 	}
-	if _, err := runProgram(ctx, o.Mysqld, append(peerFolder(s), "--initialize-insecure")...); err != nil {
+	if _, err := child.Run(ctx, o.Mysqld, append(peerFolder(s), "--initialize-insecure")...); err != nil {
 		return nil, err
 	}
 	return peerCommand(s, o, o.Mysqld, "--innodb-redo-log-capacity="+redoLogSize, "--collation-server=utf8mb4_0900_ai_ci",
@@ -56,7 +55,7 @@ func installMySQL(ctx context.Context, s *server, o *options) ([]string, error) 
 }
 
 func installMariaDB(ctx context.Context, s *server, o *options) ([]string, error) {
-	if _, err := runProgram(ctx, o.MariadbInstallDB, append(peerFolder(s), "--skip-test-db")...); err != nil {
+	if _, err := child.Run(ctx, o.MariadbInstallDB, append(peerFolder(s), "--skip-test-db")...); err != nil {
 		return nil, fmt.Errorf("%w; name it with --mariadb-install-db, or leave mariadb out of --servers", err)
 	}
 	return peerCommand(s, o, o.Mariadbd, "--innodb-log-file-size="+redoLogSize)
@@ -88,22 +87,4 @@ func peerCommand(s *server, o *options, program string, own ...string) ([]string
 		fmt.Sprint("--innodb-buffer-pool-size=", bufferPoolBase+o.Rows*bufferPoolPerRow),
 		fmt.Sprint("--max-connections=", o.Connections+100), "--max-prepared-stmt-count=1000000",
 	}), os.WriteFile(s.path("init.sql"), setPassword, 0o600)
-}
-
-// runProgram returns what a program prints. An error carries the end of that.
-func runProgram(ctx context.Context, program string, arguments ...string) (string, error) {
-	command := exec.CommandContext(ctx, program, arguments...)
-	command.Env = child.Environment()
-	output, err := command.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w%s", program, err, lastLines(output))
-	}
-	return string(output), nil
-}
-
-// lastLines indents the end of a program's output, to follow an error.
-func lastLines(output []byte) string {
-	const kept = 8
-	lines := strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' })
-	return strings.Join(append([]string{""}, lines[max(len(lines)-kept, 0):]...), "\n    ")
 }

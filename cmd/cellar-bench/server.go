@@ -63,7 +63,7 @@ func (s *server) install(ctx context.Context, o *options) (err error) {
 	if err := s.start(ctx, ""); err != nil {
 		return err
 	}
-	if err := s.db.QueryRowContext(ctx, "SELECT VERSION()").Scan(&s.version); err != nil {
+	if err := s.db.QueryRowContext(ctx, "SELECT @@version").Scan(&s.version); err != nil {
 		return err
 	}
 	if err := s.exec(ctx, "CREATE DATABASE "+databaseName); err != nil {
@@ -114,7 +114,7 @@ func (s *server) wait(ctx context.Context, d time.Duration) error {
 		return context.Cause(ctx)
 	case <-s.process.Ended:
 		log, err := os.ReadFile(s.path(logFileName))
-		return errors.Join(fmt.Errorf("%s has ended%s", s.name, lastLines(log)), s.process.Wait(), err)
+		return errors.Join(fmt.Errorf("%s has ended%s", s.name, child.LastLines(string(log))), s.process.Wait(), err)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+
+	"cellar/cmd/internal/child"
 )
 
 func sysbench(ctx context.Context, o *options, s *server, script, command string) (string, error) {
@@ -16,7 +18,7 @@ func sysbench(ctx context.Context, o *options, s *server, script, command string
 	for _, option := range o.SysbenchOption {
 		arguments = append(arguments, "--"+option)
 	}
-	return runProgram(ctx, o.Sysbench, append(arguments, command)...)
+	return child.Run(ctx, o.Sysbench, append(arguments, command)...)
 }
 
 // summary is what sysbench reports of a run.
@@ -32,7 +34,7 @@ var summaryPattern = regexp.MustCompile(`(?s)transactions:\s+(\d+)\s+\(([\d.]+) 
 func parseSummary(output string) (summary, error) {
 	match := summaryPattern.FindStringSubmatch(output)
 	if match == nil || match[1] == "0" {
-		return summary{}, fmt.Errorf("sysbench reports no transactions%s", lastLines([]byte(output)))
+		return summary{}, fmt.Errorf("sysbench reports no transactions%s", child.LastLines(output))
 	}
 	var numbers [4]float64
 	for i := range numbers {
