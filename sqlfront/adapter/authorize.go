@@ -10,6 +10,7 @@ import (
 
 	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
+	"cellar/sqlfront/sys"
 )
 
 // authorizer picks up references and checks the privileges that they name. The library would ask for
@@ -49,8 +50,8 @@ func (a authorizer) HandleAuth(ctx *sql.Context, state sql.AuthorizationQuerySta
 }
 
 func (a authorizer) require(ctx *sql.Context, database, table string, privileges ...sql.PrivilegeType) error {
-	if database == "" || strings.EqualFold(database, sql.InformationSchemaDatabaseName) {
-		return nil // The library refuses the first, and any write to the second.
+	if database == "" || strings.EqualFold(database, sql.InformationSchemaDatabaseName) || strings.EqualFold(database, sys.Name) {
+		return nil // The library refuses the first, and any write to the others.
 	}
 	for _, privilege := range privileges {
 		if !a.grants.UserHasPrivileges(ctx, sql.NewPrivilegedOperation(sql.PrivilegeCheckSubject{Database: database, Table: table}, privilege)) {

@@ -7,16 +7,19 @@ import (
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
+	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/planbuilder"
+	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/engine"
 	"cellar/sqlfront/columns"
 	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/repair"
+	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
 	"cellar/sqlfront/sys"
 	"cellar/sqlfront/usage"
@@ -45,15 +48,22 @@ func NewPlanner(e *engine.Engine) *Planner {
 	a := analyzer.NewBuilder(&provider{engine: e, sys: sys.Database(e)}).AddOverrides(overrides).Build()
 	for _, batch := range a.Batches {
 		batch.Rules = slices.DeleteFunc(slices.Clone(batch.Rules), func(r analyzer.Rule) bool { return slices.Contains(unwantedRules, r.Id.String()) })
+		for i, rule := range batch.Rules {
+			if rule.Id.String() == "validateGroupBy" {
+				batch.Rules[i].Apply = ignoringConstants(rule.Apply)
+			}
+		}
 		if i := slices.IndexFunc(batch.Rules, func(r analyzer.Rule) bool { return r.Id.String() == "optimizeJoins" }); i >= 0 {
 			batch.Rules = slices.Insert(batch.Rules, i, analyzer.Rule{Id: batch.Rules[i].Id, Apply: estimateFilters})
 		}
 	}
+	a.Catalog.InfoSchema = sys.InformationSchema(a.Catalog.InfoSchema, e, p.Describe)
 	a.Coster = joinCoster{a.Coster}
 	a.ExecBuilder.PriorityBuilder = builder{p}
 	a.Catalog.AuthHandler = authorizer{a.Catalog.AuthHandler, a.Catalog.MySQLDb}
 	ctx := sql.NewEmptyContext()
 	a.Catalog.RegisterFunction(ctx, function.GetLockingFuncs(ctx, p.NamedLocks)...)
+	a.Catalog.RegisterFunction(ctx, sql.NewFunction0("version", func(*sql.Context) sql.Expression { return expression.NewLiteral(session.Version, types.Text) }))
 	p.analyzer, p.Grants = a, a.Catalog.MySQLDb
 	return p
 }
@@ -156,4 +166,13 @@ func (b builder) Build(ctx *sql.Context, node sql.Node, row sql.Row) (sql.RowIte
 		return nil, err
 	}
 	return b.Planner.Build(ctx, better, row)
+}
+
+// Describe returns the columns of a query without running it.
+func (p *Planner) Describe(ctx *sql.Context, query ast.SelectStatement) (sql.Schema, error) {
+	planned, err := p.Plan(ctx, Request{Statement: &grammar.Statement{AST: query}, Dry: true})
+	if err != nil {
+		return nil, err
+	}
+	return planned.Node.Schema(ctx), nil
 }

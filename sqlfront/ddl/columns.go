@@ -172,7 +172,7 @@ func (d *draft) addColumns(given []grammar.Column) error {
 			if c, err = d.define(g); err != nil {
 				return err
 			}
-			c.ID = d.NewColumnID()
+			c.ID = d.newIDs[catalog.Fold(c.Name)]
 		}
 		if g.First {
 			at = 0
@@ -206,7 +206,7 @@ func (d *draft) setDefaults(given []grammar.ColumnDefault) error {
 	return nil
 }
 
-// dropColumn takes a column out of the table and its indexes.
+// dropColumn takes a column out of the table and its indexes, where an added column of its name takes its place.
 func (d *draft) dropColumn(id catalog.ColumnID) error {
 	c := *d.column(id)
 	for _, key := range d.ForeignKeys {
@@ -219,7 +219,15 @@ func (d *draft) dropColumn(id catalog.ColumnID) error {
 	}
 	d.Columns = slices.DeleteFunc(d.Columns, func(c catalog.Column) bool { return c.ID == id })
 	without := func(parts []catalog.KeyPart) []catalog.KeyPart {
-		return slices.DeleteFunc(parts, func(part catalog.KeyPart) bool { return part.Column == id })
+		i := slices.IndexFunc(parts, func(part catalog.KeyPart) bool { return part.Column == id })
+		if i < 0 {
+			return parts
+		}
+		if successor, added := d.newIDs[catalog.Fold(c.Name)]; added {
+			parts[i].Column = successor
+			return parts
+		}
+		return slices.Delete(parts, i, i+1)
 	}
 	d.Key = without(d.Key)
 	for i := range d.Indexes {

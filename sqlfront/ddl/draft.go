@@ -19,6 +19,8 @@ type draft struct {
 	database *catalog.Database
 	// declaredNull marks the columns that the statement calls NULL, which a primary key then refuses.
 	declaredNull map[catalog.ColumnID]bool
+	// newIDs holds, by folded name, the ids of the columns that the statement adds.
+	newIDs map[string]catalog.ColumnID
 	// addedKeys names the foreign keys that the statement adds.
 	addedKeys []string
 	// inheritsTTL lists the new families that are to get the database's TTL, if they can have one.
@@ -43,9 +45,15 @@ func inOrder(steps ...func() error) error {
 	return nil
 }
 
-// edit applies a statement's clauses, and holds the result to the rules. queried runs once the
-// declared columns are there.
+// edit applies a statement's clauses, and holds the result to the rules. queried holds the columns
+// of CREATE ... SELECT.
 func (d *draft) edit(n *grammar.AlterTable, queried ...catalog.Column) error {
+	d.newIDs = map[string]catalog.ColumnID{}
+	for _, c := range n.Columns {
+		if c.Replaces == "" {
+			d.newIDs[catalog.Fold(c.Name)] = d.NewColumnID()
+		}
+	}
 	return inOrder(
 		func() error { return d.setOptions(&n.Definitions) },
 		func() error { return d.dropParts(n.Drops) },

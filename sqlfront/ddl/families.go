@@ -223,6 +223,8 @@ func (d *draft) obstacleToTTL(c *catalog.Column) string {
 		return "is NOT NULL"
 	case d.Indexed(c.ID):
 		return "is indexed"
+	case c.Generated != "":
+		return "is generated"
 	case d.Expiry.At == c.ID:
 		return "says when the row expires"
 	}

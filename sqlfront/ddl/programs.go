@@ -12,6 +12,7 @@ import (
 	"cellar/sqlfront/describe"
 	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/sqlerr"
+	"cellar/sqlfront/sys"
 )
 
 var (
@@ -156,17 +157,13 @@ func (s *statement) createProcedure(n grammar.Procedure) error {
 	return s.editDatabase(d.Name, func(d *catalog.Database) { d.Procedures = append(d.Procedures, stored) })
 }
 
-func (s *statement) holdsOnProcedure(name grammar.Name, privilege sql.PrivilegeType) bool {
-	return s.holds(grammar.Name{Database: name.Database}, privilege) || s.privileges.Database(name.Database).Routine(name.Name, true).Has(privilege)
-}
-
 func noRoutine(object grammar.Object, name string) error {
 	return sqlerr.New(sqlerr.DoesNotExist, "%s %s does not exist", object, name)
 }
 
 // dropRoutine drops a procedure. There are no functions or events, but dumps drop them if they exist.
 func (s *statement) dropRoutine(object grammar.Object, name grammar.Name, ifExists bool) error {
-	if !s.holdsOnProcedure(name, sql.PrivilegeType_AlterRoutine) {
+	if !sys.HoldsOnProcedure(s.privileges, name.Database, name.Name, sql.PrivilegeType_AlterRoutine) {
 		return sqlerr.New(sqlerr.RoutineAccessDenied, "%s command denied to user '%s'@'%s' for routine '%s.%s'",
 			strings.ToLower(sql.PrivilegeType_AlterRoutine.String()), s.account().User, s.account().Host, name.Database, name.Name)
 	}

@@ -97,10 +97,8 @@ func (r *Runner) Run(ctx *sql.Context, parsed *grammar.Statement) (Result, error
 }
 
 func (s *statement) atomically(apply func() error) error {
-	if err := s.session.Open(true); err != nil { // refuses a READ ONLY transaction before it is committed
-		return err
-	}
-	if err := s.session.Commit(); err != nil {
+	// Open refuses a READ ONLY session. The transaction that it starts is not needed.
+	if err := inOrder(s.session.Commit, func() error { return s.session.Open(true) }, s.session.Commit); err != nil {
 		return err
 	}
 	// The change ends the engine's transaction, which a query inside it opens for the session too.

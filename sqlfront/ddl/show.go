@@ -3,9 +3,11 @@ package ddl
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
+	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/catalog"
 	"cellar/sqlfront/describe"
@@ -40,7 +42,11 @@ var (
 		grammar.TriggerObject: withType(textColumns(slices.Concat([]string{"Trigger", "sql_mode", "SQL Original Statement"}, settingColumns,
 			[]string{"Created"})...), types.Datetime, "Created"),
 	}
+	routineColumns = withType(textColumns(slices.Concat([]string{"Db", "Name", "Type", "Language", "Definer", "Modified", "Created", "Security_type",
+		"Comment"}, settingColumns)...), types.Datetime, "Modified", "Created")
 	listingColumns = map[grammar.Listing]sql.Schema{
+		grammar.ProcedureListing:  routineColumns,
+		grammar.FunctionListing:   routineColumns,
 		grammar.ColumnListing:     textColumns("Field", "Type", "Null", "Key", "Default", "Extra"),
 		grammar.FullColumnListing: textColumns("Field", "Type", "Collation", "Null", "Key", "Default", "Extra", "Privileges", "Comment"),
 		grammar.IndexListing: withType(textColumns("Table", "Non_unique", "Key_name", "Seq_in_index", "Column_name", "Collation", "Cardinality",
@@ -138,23 +144,20 @@ func (s *statement) showCreateTrigger(p place) error {
 
 func (s *statement) showCreateProcedure(p place) error {
 	missing := noRoutine(grammar.ProcedureObject, p.Name.Name)
-	if p.database == nil || indexOf(p.database.Procedures, p.Name.Name) < 0 {
+	if p.database == nil {
 		return missing
 	}
-	stored := &p.database.Procedures[indexOf(p.database.Procedures, p.Name.Name)]
-	procedure, err := describe.Parse[grammar.Procedure](stored)
-	if err != nil {
-		return err
+	procedures, err := sys.Procedures(s.ctx, s.privileges, p.database)
+	for _, procedure := range procedures {
+		if stored := procedure.Stored; strings.EqualFold(stored.Name, p.Name.Name) {
+			var text any
+			if procedure.Readable {
+				text = stored.Statement
+			}
+			return s.answer(stored.Name, stored.SQLMode, text, describe.ClientCharset, describe.ClientCollation, p.database.Collation)
+		}
 	}
-	row := sql.Row{stored.Name, stored.SQLMode, stored.Statement, describe.ClientCharset, describe.ClientCollation, p.database.Collation}
-	switch {
-	case procedure.Definer == s.account(), s.privileges.Has(sql.PrivilegeType_Select):
-	case s.holdsOnProcedure(p.Name, sql.PrivilegeType_Execute), s.holdsOnProcedure(p.Name, sql.PrivilegeType_AlterRoutine):
-		row[2] = nil
-	default:
-		return missing
-	}
-	return s.answer(row...)
+	return cmp.Or(err, missing)
 }
 
 // describedTable returns a table, or a likeness of whatever else a query can read under the name.
@@ -162,26 +165,13 @@ func (s *statement) describedTable(p place) (*catalog.Table, error) {
 	if p.table != nil {
 		return p.table, nil
 	}
-	query, err := grammar.ParseQuery("SELECT * FROM "+p.Name.String(), grammar.Mode{})
-	if err != nil {
-		return nil, err
-	}
-	t := &catalog.Table{Name: p.Name.Name, Collation: catalog.DefaultCollation.Name()}
-	t.Columns, err = s.columnsOf(query)
-	return t, err
+	return sys.Describer(func(ctx *sql.Context, query ast.SelectStatement) (sql.Schema, error) {
+		return s.queries.Describe(ctx, query)
+	}).Likeness(s.ctx, s.engine.Catalog(), p.Name)
 }
 
 func (s *statement) show(n *grammar.Show) error {
-	name, err := s.qualify(n.Of)
-	if err != nil {
-		return err
-	}
-	if n.Listing <= grammar.IndexListing {
-		err = s.showParts(n.Listing, name)
-	} else {
-		err = s.showContents(n.Listing, name.Database)
-	}
-	if err != nil {
+	if err := s.list(n); err != nil {
 		return err
 	}
 	switch {
@@ -192,7 +182,39 @@ func (s *statement) show(n *grammar.Show) error {
 	case n.Listing == grammar.TriggerListing:
 		return s.filter("`Table` LIKE " + grammar.QuoteString(*n.Like))
 	}
-	return s.filter(grammar.QuoteName(s.result.Schema[0].Name) + " LIKE " + grammar.QuoteString(*n.Like))
+	return s.filter(grammar.QuoteName(s.result.Schema[max(s.result.Schema.IndexOfColName("Name"), 0)].Name) + " LIKE " + grammar.QuoteString(*n.Like))
+}
+
+func (s *statement) list(n *grammar.Show) error {
+	switch n.Listing {
+	case grammar.ProcedureListing:
+		return s.showProcedures()
+	case grammar.FunctionListing: // None can be created.
+		return nil
+	}
+	name, err := s.qualify(n.Of)
+	switch {
+	case err != nil:
+		return err
+	case n.Listing <= grammar.IndexListing:
+		return s.showParts(n.Listing, name)
+	}
+	return s.showContents(n.Listing, name.Database)
+}
+
+func (s *statement) showProcedures() error {
+	for _, d := range s.engine.Catalog().Databases() {
+		procedures, err := sys.Procedures(s.ctx, s.privileges, d)
+		if err != nil {
+			return err
+		}
+		for _, p := range procedures {
+			created := describe.Created(p.Stored)
+			s.result.Rows = append(s.result.Rows, sql.Row{d.Name, p.Stored.Name, "PROCEDURE", "SQL", p.Definer.Plain(), created, created, p.Security,
+				p.Comment, describe.ClientCharset, describe.ClientCollation, d.Collation})
+		}
+	}
+	return nil
 }
 
 func (s *statement) showParts(listing grammar.Listing, name grammar.Name) error {
@@ -242,7 +264,7 @@ func (s *statement) showContents(listing grammar.Listing, database string) error
 	triggers, err := sys.Triggers(s.privileges, d)
 	for _, t := range triggers {
 		s.result.Rows = append(s.result.Rows, sql.Row{t.Stored.Name, t.Event, t.Table.Name, t.Body, t.Time, describe.Created(t.Stored), t.Stored.SQLMode,
-			t.Definer.User + "@" + t.Definer.Host, describe.ClientCharset, describe.ClientCollation, d.Collation})
+			t.Definer.Plain(), describe.ClientCharset, describe.ClientCollation, d.Collation})
 	}
 	return err
 }

@@ -97,7 +97,10 @@ func (s *statement) settleQuery(view *grammar.View, database string) error {
 	}
 	// A view's query is read in the view's own database.
 	if current := s.ctx.GetCurrentDatabase(); catalog.Fold(current) != catalog.Fold(database) {
-		view.Query, err = grammar.QualifyTables(view.Query, s.mode(), current)
+		unqualified := view.Query
+		if view.Query, err = grammar.QualifyTables(unqualified, s.mode(), current); view.Query != unqualified {
+			view.Columns = names // A column may be named after its text.
+		}
 	}
 	return err
 }

@@ -23,6 +23,10 @@ func (p *parser) dialect() {
 			}
 		} else if p.token(0).kind == wordToken && !p.is(-1, ".") {
 			p.phrase()
+		} else if p.is(0, "{", "}") {
+			p.escape()
+		} else if start == 0 && p.is(0, "(") {
+			p.unwrap()
 		}
 		p.at = max(p.at, start+1)
 	}
@@ -49,12 +53,59 @@ func (p *parser) phrase() {
 		p.accept("WORK")
 		p.out.Chain = !p.accept("AND", "NO", "CHAIN") && p.accept("AND", "CHAIN")
 		p.out.Release = p.accept("RELEASE")
+	case p.is(-3, "SET", ",") && p.is(-2, "NAMES") && p.is(0, "COLLATE") && strings.EqualFold(p.spelling(-start), "SET"):
+		p.at++
+		p.replace(start, ", collation_connection =")
+	case p.is(0, "DATE", "TIME", "TIMESTAMP") && p.token(1).kind == stringToken:
+		p.at += 2
+		p.replace(start, temporalLiteral(p.spelling(-2), p.spelling(-1)))
+	case p.is(0, "BINARY") && p.is(-1, "=") && (p.is(1, ",") || p.token(1).kind == endToken): // the character set, in SET
+		p.at++
+		p.replace(start, "'binary'")
+	case p.accept("SOUNDS", "LIKE"):
+		p.fail(unsupported(strings.ToUpper(p.spelling(-2) + " " + p.spelling(-1))))
 	case start == 0 && p.accept("DO"):
 		p.out.NoResult = true
 		p.replace(start, "SELECT")
 	case p.is(0, "ANY", "SOME", "ALL") && p.is(1, "(") && p.is(2, "SELECT", "WITH"):
 		p.quantifier()
+	default:
+		p.expressionPhrase()
 	}
+}
+
+// temporalLiteral spells DATE, TIME or TIMESTAMP before a string, whose type vitess would drop.
+func temporalLiteral(kind, quoted string) string {
+	if strings.EqualFold(kind, "DATE") {
+		return "CAST(" + quoted + " AS DATE)"
+	}
+	return kind + "(" + quoted + ")"
+}
+
+// escape respells one of ODBC's escapes, such as {fn f(x)} or {d '2024-01-02'}.
+func (p *parser) escape() {
+	start := p.at
+	kind := map[string]string{"d": "DATE", "t": "TIME", "ts": "TIMESTAMP"}[strings.ToLower(p.spelling(1))]
+	switch {
+	case p.accept("}"):
+		p.replace(start, ")")
+	case kind != "" && p.token(2).kind == stringToken && p.is(3, "}"):
+		p.at += 4
+		p.replace(start, temporalLiteral(kind, p.spelling(-2)))
+	case p.isName(1):
+		p.at += 2
+		p.replace(start, "(")
+	}
+}
+
+// unwrap drops the parentheses around a whole query, which vitess does not allow.
+func (p *parser) unwrap() {
+	if p.skip(); p.done() && p.is(-1, ")") {
+		p.replace(p.at-1, "")
+		p.at = 1
+		p.replace(0, "")
+	}
+	p.at = 1
 }
 
 // lock gives a locking clause its number, as the name of a table, for restore to find.
@@ -104,7 +155,9 @@ func (p *parser) quantifier() {
 	case !all && p.is(-1, "=") && !p.is(-2, "<", ">", "!"):
 		p.at++
 		p.replace(start-1, "IN")
+	case p.is(-1, "<", ">", "=") && all:
+		p.quantified(All)
 	case p.is(-1, "<", ">", "="):
-		p.fail(unsupported("ANY and ALL, other than = ANY and <> ALL"))
+		p.quantified(Any)
 	}
 }

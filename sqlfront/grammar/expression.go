@@ -108,13 +108,26 @@ func formatExpression(buf *ast.TrackedBuffer, node ast.SQLNode) {
 			buf.WriteNode(argument)
 		}
 		buf.WriteByte(')')
+	case ast.ValTuple:
+		for i, item := range e {
+			buf.Myprintf("%c%v", "(,"[min(i, 1)], item)
+		}
+		buf.WriteByte(')')
+	case *ast.ComparisonExpr:
+		spelled := *e
+		if e.Operator == ast.NotEqualStr {
+			spelled.Operator = "<>"
+		}
+		buf.WriteByte('(')
+		spelled.Format(buf)
+		buf.WriteByte(')')
 	case *ast.UnaryExpr:
 		if e.Operator[0] == '_' { // a string's character set
 			buf.Myprintf("%s%v", strings.TrimSpace(e.Operator), e.Expr)
 		} else {
 			buf.Myprintf("%s(%v)", e.Operator, e.Expr)
 		}
-	case *ast.BinaryExpr, *ast.ComparisonExpr, *ast.AndExpr, *ast.OrExpr, *ast.XorExpr, *ast.NotExpr,
+	case *ast.BinaryExpr, *ast.AndExpr, *ast.OrExpr, *ast.XorExpr, *ast.NotExpr,
 		*ast.RangeCond, *ast.IsExpr, *ast.CollateExpr, *ast.CaseExpr:
 		buf.WriteByte('(')
 		e.Format(buf)

@@ -22,6 +22,9 @@ func Parse(text string, mode Mode) (*Statement, error) {
 		}
 		return p.out, nil
 	}
+	if keyword, found := p.findReturning(); found {
+		return p.withReturning(keyword)
+	}
 	source := p.source()
 	if p.out.AST, err = ast.ParseWithOptions(context.Background(), source.text+p.closing, mode.options()); err != nil {
 		return nil, p.located(err, &source)
@@ -88,6 +91,11 @@ func (p *parser) located(err error, s *source) error {
 		// vitess stands two bytes past the last byte of the token that it could not use.
 		if i := p.tokenAfter(s.original(max(syntax.Position-2, 0))); i < len(p.tokens) {
 			at = int(p.tokens[i].start)
+			if p.at = i; p.is(-1, ":") && p.is(0, "=") {
+				return unsupported("assigning to a variable within an expression")
+			} else if p.is(0, "RETURNING") && p.token(-1).kind == stringToken {
+				return unsupported("RETURNING here")
+			}
 		}
 	}
 	return syntaxError(p.text, at)

@@ -172,7 +172,10 @@ type Procedure struct {
 	IfNotExists bool
 	Definer     Account
 	// Rest runs from the parameters to the end of the body.
-	Rest string
+	Rest, Body string
+	// The characteristics, as information_schema spells them.
+	Comment, Security, DataAccess string
+	Deterministic                 bool
 }
 
 // ShowCreate is SHOW CREATE.
@@ -193,6 +196,8 @@ const (
 	IndexListing
 	TableStatusListing
 	TriggerListing
+	ProcedureListing
+	FunctionListing
 )
 
 // Show lists the parts of a table or of a database, whose Of has no Name.

@@ -99,10 +99,34 @@ func (p *parser) trigger(definer Account) *Trigger {
 func (p *parser) procedure(definer Account) *Procedure {
 	r := &Procedure{Definer: definer, IfNotExists: p.accept("IF", "NOT", "EXISTS"), Procedure: p.objectName()}
 	r.Rest = p.openBody("CREATE PROCEDURE " + r.Procedure.String())
-	if p.skip(); p.is(0, "ON", "LANGUAGE") {
+	r.Security, r.DataAccess = "DEFINER", "CONTAINS SQL"
+	for p.skip(); p.characteristic(r); {
+	}
+	if p.is(0, "ON", "LANGUAGE") {
 		p.refuseAbsent()
 	}
+	r.Body = p.text[p.token(0).start:]
 	return r
+}
+
+func (p *parser) characteristic(r *Procedure) bool {
+	for _, access := range []string{"CONTAINS SQL", "NO SQL", "READS SQL DATA", "MODIFIES SQL DATA"} {
+		if p.accept(strings.Fields(access)...) {
+			r.DataAccess = access
+			return true
+		}
+	}
+	switch {
+	case p.accept("COMMENT"):
+		r.Comment = p.value(stringToken)
+	case p.accept("SQL", "SECURITY"):
+		r.Security = p.expectAny("DEFINER", "INVOKER")
+	case p.accept("DETERMINISTIC"), p.accept("NOT", "DETERMINISTIC"):
+		r.Deterministic = !p.is(-2, "NOT")
+	default:
+		return p.accept("LANGUAGE", "SQL")
+	}
+	return true
 }
 
 // QuoteName spells a name so that it reads the same in every mode.
@@ -127,3 +151,6 @@ func (n Name) String() string {
 
 // String spells the account as SQL.
 func (a Account) String() string { return QuoteName(a.User) + "@" + QuoteName(a.Host) }
+
+// Plain spells the account without quotes, as listings do.
+func (a Account) Plain() string { return a.User + "@" + a.Host }

@@ -149,6 +149,10 @@ func (p *parser) show() Schema {
 		s.Listing = TableStatusListing
 	case p.accept("TRIGGERS"):
 		s.Listing = TriggerListing
+	case p.accept("PROCEDURE", "STATUS"):
+		s.Listing = ProcedureListing
+	case p.accept("FUNCTION", "STATUS"):
+		s.Listing = FunctionListing
 	default:
 		return nil
 	}

@@ -190,6 +190,7 @@ const (
 	JSONOneOrAll           Code = 3154
 	JSONTooDeep            Code = 3157
 	JSONNullKey            Code = 3158
+	JSONPathNotElement     Code = 3165
 	UnknownLockedTable     Code = 3568
 	LockNotAvailable       Code = 3572
 	RecursionAborted       Code = 3636
@@ -198,6 +199,7 @@ const (
 	DropReferenced         Code = 3730
 	NoParentColumn         Code = 3734
 	GeneratedNamedFunction Code = 3763
+	DefaultDependency      Code = 3766
 	DefaultOrder           Code = 3767
 	DefaultAutoIncrement   Code = 3768
 	DefaultFunction        Code = 3769
@@ -214,7 +216,6 @@ const (
 	UnknownCheck           Code = 3821
 	DuplicateCheck         Code = 3822
 	CheckOnCascade         Code = 3823
-	DefaultDependency      Code = 3837
 	AmbiguousConstraint    Code = 3939
 	UnknownConstraint      Code = 3940
 	CheckDependency        Code = 3959
@@ -262,7 +263,7 @@ func (c Code) state() string {
 		TooManyRows, UnknownKey, BadVariableValue, NotSupported, BadForeignKey, CollationMismatch,
 		BadIndexName, AlreadyExists, DoesNotExist, ParameterCount, TruncateReferenced, JSONKey,
 		TooBigScale, TooBigPrecision, ScaleAbovePrecision, InvalidJSONPath,
-		JSONPathWildcard, JSONPathIsRoot, JSONOneOrAll, UnknownCharacterSet:
+		JSONPathWildcard, JSONPathIsRoot, JSONOneOrAll, JSONPathNotElement, UnknownCharacterSet:
 		return "42000"
 	case TableExists:
 		return "42S01"

@@ -54,3 +54,33 @@ func Triggers(set sql.PrivilegeSet, d *catalog.Database) (triggers []Trigger, er
 	})
 	return triggers, nil
 }
+
+// Procedure is a procedure as it is stored and as it was declared.
+type Procedure struct {
+	*grammar.Procedure
+	Stored *catalog.Definition
+	// Readable is set if the account may see its text.
+	Readable bool
+}
+
+// HoldsOnProcedure is Holds for a procedure.
+func HoldsOnProcedure(set sql.PrivilegeSet, database, name string, privilege sql.PrivilegeType) bool {
+	return Holds(set, database, "", privilege) || set.Database(database).Routine(name, true).Has(privilege)
+}
+
+// Procedures returns those of a database that the session's account may know of, by name.
+func Procedures(ctx *sql.Context, set sql.PrivilegeSet, d *catalog.Database) (procedures []Procedure, err error) {
+	for i := range d.Procedures {
+		stored := &d.Procedures[i]
+		p, err := describe.Parse[grammar.Procedure](stored)
+		if err != nil {
+			return nil, err
+		}
+		readable := set.Has(sql.PrivilegeType_Select) || p.Definer == grammar.Account{User: ctx.Client().User, Host: ctx.Client().Address}
+		if readable || HoldsOnProcedure(set, d.Name, stored.Name, sql.PrivilegeType_Execute) || HoldsOnProcedure(set, d.Name, stored.Name, sql.PrivilegeType_AlterRoutine) {
+			procedures = append(procedures, Procedure{p, stored, readable})
+		}
+	}
+	slices.SortFunc(procedures, func(a, b Procedure) int { return cmp.Compare(a.Stored.Name, b.Stored.Name) })
+	return procedures, nil
+}

@@ -74,3 +74,13 @@ func tableSettings(_ *sql.Context, v viewer, d *catalog.Database, t *catalog.Tab
 		d.Name, t.Name, state, describe.NullIfZero(t.Partitioning.Slots), seconds(t.Expiry.After), describe.NullIfZero(column), v.engine.EstimateRows(t),
 	}}
 }
+
+// The library asks every database for views, and only through an interface that can also change them.
+
+func (database) GetViewDefinition(*sql.Context, string) (sql.ViewDefinition, bool, error) {
+	return sql.ViewDefinition{}, false, nil
+}
+
+func (database) AllViews(*sql.Context) ([]sql.ViewDefinition, error)   { return nil, nil }
+func (database) CreateView(*sql.Context, string, string, string) error { return sql.ErrReadOnly.New() }
+func (database) DropView(*sql.Context, string) error                   { return sql.ErrReadOnly.New() }
