@@ -76,11 +76,18 @@ func (b *bank) create(db *sql.DB, clause string) {
 func (b *bank) workUntilKilled(n *node, random *rand.Rand) {
 	db := n.open()
 	defer db.Close()
-	db.SetMaxIdleConns(tellers + 1)
+	db.SetMaxIdleConns(tellers + 2)
 	work := []func() error{func() error { return b.audit(db) }}
 	for range tellers {
 		own := newRandom(random.Int())
 		work = append(work, func() error { return b.transfer(db, own) })
+	}
+	if random.IntN(3) == 0 {
+		// It replaces the shards' files.
+		work = append(work, func() error {
+			_, err := db.Exec("OPTIMIZE TABLE accounts")
+			return err
+		})
 	}
 	n.killAmid(random, 50+random.IntN(600), work...)
 }
