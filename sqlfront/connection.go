@@ -33,7 +33,7 @@ func (s *Server) connect(conn *wire.Conn) (wire.Handler, error) {
 	c := &connection{Server: s, conn: conn, named: map[string]*prepared{}}
 	c.session = session.New(conn.Context(), s.engine, &s.tableLocks, conn.ID(), sql.Client{User: account.User, Address: account.Host})
 	c.cache = c.newCache()
-	c.applyTimeouts()
+	c.applySettings()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.connections[conn.ID()] = c
@@ -142,7 +142,7 @@ func (c *connection) Reset() error {
 	c.releaseNamedLocks()
 	c.session.Reset()
 	clear(c.named)
-	c.applyTimeouts()
+	c.applySettings()
 	return nil
 }
 
@@ -160,11 +160,4 @@ func (c *connection) releaseNamedLocks() {
 	if _, err := c.planner.NamedLocks.ReleaseAll(c.newContext(context.Background(), "")); err != nil {
 		c.logger.Error("releasing a connection's named locks", "error", err)
 	}
-}
-
-func (c *connection) applyTimeouts() {
-	v := c.session.Variables()
-	c.conn.SetIdleTimeout(v.IdleTimeout)
-	c.conn.SetNetTimeouts(v.ReadTimeout, v.WriteTimeout)
-	c.conn.SetMaxPacket(v.MaxPacket)
 }

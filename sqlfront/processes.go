@@ -10,8 +10,6 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
-	"cellar/sqlfront/grammar"
-	"cellar/sqlfront/scalar"
 	"cellar/sqlfront/sqlerr"
 )
 
@@ -70,20 +68,15 @@ func (c *connection) showProcesses(ctx *sql.Context, r request, full bool) (outc
 }
 
 func (c *connection) kill(ctx *sql.Context, r request, s *ast.Kill) error {
-	var id keptRows
-	query := &grammar.Statement{AST: &ast.Select{SelectExprs: ast.SelectExprs{&ast.AliasedExpr{Expr: s.ConnID}}}}
-	if _, err := c.read(ctx, request{Statement: query, parameters: r.parameters, reply: reply{kept: &id}}); err != nil {
+	number, err := c.integer(ctx, r, s.ConnID)
+	if err != nil {
 		return err
-	}
-	var number int64
-	if value := id.rows[0][0]; value != nil {
-		number = scalar.Integer(ctx, value, id.schema[0].Type)
 	}
 	c.mu.Lock()
 	victim := c.connections[uint32(number)]
 	c.mu.Unlock()
 	switch {
-	case victim == nil || int64(victim.conn.ID()) != number:
+	case victim == nil || uint64(victim.conn.ID()) != number:
 		return sqlerr.New(sqlerr.UnknownThread, "Unknown thread id: %d", number)
 	case victim.session.Process().User != ctx.Client().User && c.requireGlobal(ctx, sql.PrivilegeType_Super) != nil:
 		return sqlerr.New(sqlerr.KillDenied, "You are not owner of thread %d", number)

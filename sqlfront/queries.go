@@ -20,8 +20,6 @@ import (
 
 func (c *connection) selectRows(ctx *sql.Context, r request, query ast.SelectStatement) (outcome, error) {
 	v := c.session.Variables()
-	plain, _ := query.(*ast.Select)
-	counted := plain != nil && plain.QueryOpts.SQLCalcFoundRows && plain.Limit != nil
 	if v.SelectLimited && r.w != nil && !r.inProgram {
 		limitRows(query, v.SelectLimit)
 	}
@@ -30,11 +28,50 @@ func (c *connection) selectRows(ctx *sql.Context, r request, query ast.SelectSta
 		defer cancel()
 		ctx = ctx.WithContext(limited)
 	}
+	if plain, ok := query.(*ast.Select); ok && plain.QueryOpts.SQLCalcFoundRows && plain.Limit != nil && plain.Into == nil {
+		if err := c.limitLate(ctx, &r, *plain); err != nil {
+			return outcome{}, err
+		}
+	}
 	result, err := c.read(ctx, r)
-	if counted {
-		result.found = ctx.GetLastQueryInfo().FoundRows.Load()
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err() // SLEEP reports any interruption as a KILL.
 	}
 	return result, err
+}
+
+// limitLate moves a query's LIMIT to its reply, so that FOUND_ROWS() counts every row.
+func (c *connection) limitLate(ctx *sql.Context, r *request, query ast.Select) (err error) {
+	if r.window, err = c.windowOf(ctx, *r, query.Limit); err != nil {
+		return err
+	}
+	unlimited := *r.Statement
+	query.Limit, query.QueryOpts.SQLCalcFoundRows = nil, false
+	unlimited.AST, r.Statement = &query, &unlimited
+	return nil
+}
+
+func (c *connection) windowOf(ctx *sql.Context, r request, limit *ast.Limit) (w *window, err error) {
+	if limit == nil {
+		return nil, nil
+	}
+	w = &window{}
+	if w.count, err = c.integer(ctx, r, limit.Rowcount); err == nil && limit.Offset != nil {
+		w.offset, err = c.integer(ctx, r, limit.Offset)
+	}
+	return w, err
+}
+
+// integer evaluates an expression of a statement as a number that is not negative. NULL is zero.
+func (c *connection) integer(ctx *sql.Context, r request, e ast.Expr) (uint64, error) {
+	var result keptRows
+	query := &grammar.Statement{AST: &ast.Select{SelectExprs: ast.SelectExprs{&ast.AliasedExpr{Expr: e}}}}
+	if _, err := c.read(ctx, request{Statement: query, parameters: r.parameters, reply: reply{kept: &result}}); err != nil {
+		return 0, err
+	}
+	converted, _, err := types.Uint64.Convert(ctx, result.rows[0][0])
+	n, _ := converted.(uint64)
+	return n, err
 }
 
 // limitRows applies sql_select_limit, which yields to a LIMIT of the query's own.
@@ -105,11 +142,7 @@ func (q schemaQueries) Describe(ctx *sql.Context, tree ast.Statement) (sql.Schem
 		// The tables that a body names need not exist before it runs.
 		return nil, checkTrigger(ctx, create)
 	}
-	planned, err := q.planner.Plan(ctx, adapter.Request{Statement: &grammar.Statement{AST: tree}, Dry: true})
-	if err != nil {
-		return nil, err
-	}
-	return planned.Node.Schema(ctx), nil
+	return q.planner.Describe(ctx, tree.(ast.SelectStatement))
 }
 
 func checkTrigger(ctx *sql.Context, create *ast.DDL) error {

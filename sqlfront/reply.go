@@ -22,6 +22,23 @@ type reply struct {
 	inProgram bool
 	// kept, if not nil, takes the rows in the client's place.
 	kept *keptRows
+	// window, if not nil, chooses the rows that are sent. The others are only counted.
+	window *window
+}
+
+type window struct{ offset, count uint64 }
+
+func (w window) filter(take func(sql.Row) error) func(sql.Row) error {
+	return func(row sql.Row) error {
+		switch {
+		case w.offset > 0:
+			w.offset--
+		case w.count > 0:
+			w.count--
+			return take(row)
+		}
+		return nil
+	}
 }
 
 type keptRows struct {
@@ -62,7 +79,9 @@ func (c *connection) send(ctx *sql.Context, to reply, schema sql.Schema, rows sq
 	if err != nil {
 		return result, cmp.Or(err, rows.Close(ctx))
 	}
-	result.hasRows = true
+	if result.hasRows = true; to.window != nil {
+		take = to.window.filter(take)
+	}
 	result.found, err = drain(ctx, rows, take)
 	return result, err
 }

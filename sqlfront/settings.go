@@ -22,7 +22,7 @@ func (c *connection) set(ctx *sql.Context, r request, s *ast.Set) error {
 		return c.setNextTransaction(s)
 	}
 	for _, e := range s.Exprs {
-		if e.Scope == ast.SetScope_None && (e.Name.EqualString("names") || e.Name.EqualString("charset")) {
+		if e.Scope != ast.SetScope_User && (e.Name.EqualString("names") || e.Name.EqualString("charset")) {
 			if name := strings.ToLower(strings.Trim(ast.String(e.Expr), "'`")); !slices.Contains(unicodeNames, name) {
 				return sqlerr.Unsupported("a connection in the character set " + name)
 			}
@@ -37,12 +37,23 @@ func (c *connection) set(ctx *sql.Context, r request, s *ast.Set) error {
 	if err := c.allowSettings(ctx, planned.Node.(*plan.Set)); err != nil {
 		return err
 	}
-	defer c.applyTimeouts()
+	defer c.applySettings()
 	rows, err := c.planner.Build(ctx, planned.Node, nil)
 	if err != nil {
 		return err
 	}
 	return rows.Close(ctx)
+}
+
+// applySettings passes on the variables that the wire acts on.
+func (c *connection) applySettings() {
+	v := c.session.Variables()
+	c.conn.SetIdleTimeout(v.IdleTimeout)
+	c.conn.SetNetTimeouts(v.ReadTimeout, v.WriteTimeout)
+	c.conn.SetMaxPacket(v.MaxPacket)
+	if _, limit, _ := sql.SystemVariables.GetGlobal("max_connections"); limit != nil {
+		c.wire.SetMaxConnections(int(limit.(int64)))
+	}
 }
 
 // unknownVariable names the variable that the library took for a column, if there is one.

@@ -1,8 +1,9 @@
 package sqlfront
 
 import (
+	"crypto/tls"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -17,16 +18,25 @@ func (c *connection) show(ctx *sql.Context, r request, s *ast.Show) (outcome, er
 	case "processlist":
 		return c.showProcesses(ctx, r, s.Full)
 	case "status":
-		stats := c.wire.Stats()
-		for name, value := range map[string]uint64{
-			"Uptime": uint64(stats.Uptime.Seconds()), "Threads_connected": uint64(stats.Connections), "Questions": stats.Commands, "Queries": stats.Commands,
-		} {
-			if err := sql.StatusVariables.SetGlobal(name, value); err != nil {
-				return outcome{}, err
-			}
+		if err := c.refreshStatus(ctx); err != nil {
+			return outcome{}, err
 		}
 	}
 	return c.read(ctx, r)
+}
+
+// refreshStatus fills in the status variables that the library cannot know.
+func (c *connection) refreshStatus(ctx *sql.Context) error {
+	stats, status := c.wire.Stats(), sql.StatusVariables
+	err := errors.Join(
+		status.SetGlobal("Uptime", uint64(stats.Uptime.Seconds())), status.SetGlobal("Threads_connected", uint64(stats.Connections)),
+		status.SetGlobal("Questions", stats.Commands), status.SetGlobal("Queries", stats.Commands))
+	if state := c.conn.TLS(); state != nil && err == nil {
+		err = errors.Join(
+			ctx.SetStatusVariable(ctx, "Ssl_cipher", tls.CipherSuiteName(state.CipherSuite)),
+			ctx.SetStatusVariable(ctx, "Ssl_version", strings.Replace(tls.VersionName(state.Version), " ", "v", 1)))
+	}
+	return err
 }
 
 // showsWarnings reports whether a statement reads the warnings of the one before.
@@ -49,19 +59,9 @@ func (c *connection) showWarnings(ctx *sql.Context, r request, s *ast.Show) (out
 		schema := sql.Schema{{Name: "@@session." + strings.TrimSuffix(kind, "s") + "_count", Type: types.Uint64}}
 		return c.send(ctx, r.reply, schema, sql.RowsToRowIter(sql.Row{uint64(len(rows))}))
 	}
-	if s.Limit != nil {
-		rows = rows[numberUpTo(s.Limit.Offset, len(rows)):]
-		rows = rows[:numberUpTo(s.Limit.Rowcount, len(rows))]
+	var err error
+	if r.window, err = c.windowOf(ctx, r, s.Limit); err != nil {
+		return outcome{}, err
 	}
 	return c.send(ctx, r.reply, warningsSchema, sql.RowsToRowIter(rows...))
-}
-
-// numberUpTo reads a number of a LIMIT clause. One that is missing is zero.
-func numberUpTo(e ast.Expr, most int) int {
-	literal, ok := e.(*ast.SQLVal)
-	if !ok {
-		return 0
-	}
-	n, _ := strconv.ParseUint(string(literal.Val), 10, 64) // Too large a number gives the largest.
-	return int(min(n, uint64(most)))
 }

@@ -117,11 +117,14 @@ func (it *cellIter) Next(ctx *sql.Context) (sql.Row, error) {
 	}
 	row := make(sql.Row, len(it.positions))
 	for i, position := range it.positions {
-		if position == unread {
-			continue
-		}
-		if row[i], err = write.CellValue(ctx, it.table, cell, position); err != nil {
-			return nil, err
+		switch position {
+		case unread:
+		case generation:
+			row[i] = it.cursor.Generation()
+		default:
+			if row[i], err = write.CellValue(ctx, it.table, cell, position); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return row, nil

@@ -103,7 +103,7 @@ func (d *database) GetTableInsensitive(ctx *sql.Context, name string) (sql.Table
 	}
 	t := newTable(d, descriptor, cells)
 	if b == nil {
-		t.describe(false)
+		t.describe(false, false)
 		return describedTable{t}, true, nil
 	}
 	return t, true, b.open(ctx, t)
@@ -117,11 +117,13 @@ func (b *binding) open(ctx *sql.Context, t *table) error {
 	}
 	t.locking, t.feedsWrite, t.usage = r.locking, b.writes, b.usage
 	t.supplied, b.Supplied = b.Supplied, nil
-	t.describe(b.writes)
+	_, inserts := b.Statement.AST.(*ast.Insert)
+	t.describe(b.writes, b.usage.Generation() && t.supplied == nil && (!inserts || !r.written))
 	if err := t.takeHints(r.hints); err != nil {
 		return err
 	}
 	if r.written {
+		b.target = t
 		_, updates := b.Statement.AST.(*ast.Update)
 		if err := write.AddUsage(b.usage, s.Txn.Catalog(), t.descriptor, t.cells && updates); err != nil {
 			return err

@@ -38,11 +38,33 @@ func estimateFilters(ctx *sql.Context, _ *analyzer.Analyzer, node sql.Node, _ *p
 // would favour a loop are guesses.
 const nestedLoopPenalty = 1e6
 
+// The costs of a join's steps, where probing a hash table costs 1.
+const (
+	uniqueLookupCost = 3
+	lookupCost       = 5
+	hashedRowCost    = 5
+	maxKeyParts      = 16
+)
+
+func rowsOf(group *memo.ExprGroup) float64 {
+	return float64(max(group.RelProps.GetStats().RowCount(), 1))
+}
+
 type joinCoster struct{ memo.Coster }
 
 func (c joinCoster) EstimateCost(ctx *sql.Context, relation memo.RelExpr, statistics sql.StatsProvider) (float64, error) {
 	cost, err := c.Coster.EstimateCost(ctx, relation, statistics)
-	switch relation.(type) {
+	switch join := relation.(type) {
+	case *memo.LookupJoin:
+		if cost = rowsOf(join.Left) * lookupCost; join.Injective {
+			cost = rowsOf(join.Left) * uniqueLookupCost
+		}
+		// Of two indexes, the one with more of its columns given wins.
+		cost /= 1 + float64(len(join.Lookup.Table.Expressions()))/maxKeyParts
+	case *memo.ConcatJoin:
+		cost = rowsOf(join.Left) * lookupCost * float64(len(join.Concat))
+	case *memo.HashJoin:
+		cost = rowsOf(join.Left) + rowsOf(join.Right)*hashedRowCost
 	case *memo.MergeJoin, *memo.RangeHeapJoin:
 		// These read indexes by the library's own ranges.
 		cost = math.MaxFloat32

@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -152,21 +153,17 @@ func inOrder(ctx *sql.Context, node sql.Node, order sql.SortConditions, limit sq
 	return p.through(sorted)
 }
 
-// unalias follows a sort key through the pipeline's projections to what it names.
+// unalias follows a sort key to what it names in the pipeline's first projection. It goes by position,
+// since the library's aliases lose their ids.
 func (p *pipeline) unalias(e sql.Expression) sql.Expression {
-	for _, node := range p.nodes {
-		if alias, ok := e.(*expression.Alias); ok {
-			e = alias.Child
-		}
-		project, isProject := node.(*plan.Project)
-		field, isField := e.(*expression.GetField)
-		if !isProject || !isField {
-			continue
-		}
-		for _, projection := range project.Projections {
-			if alias, ok := projection.(*expression.Alias); ok && alias.Id() == field.Id() {
-				e = alias.Child
-			}
+	if alias, ok := e.(*expression.Alias); ok {
+		e = alias.Child
+	}
+	field, isField := e.(*expression.GetField)
+	project, isProject := p.nodes[0].(*plan.Project)
+	if isField && isProject && field.Table() == "" && field.Index() >= 0 && field.Index() < len(project.Projections) {
+		if alias, ok := project.Projections[field.Index()].(*expression.Alias); ok && strings.EqualFold(alias.Name(), field.Name()) {
+			return alias.Child
 		}
 	}
 	return e

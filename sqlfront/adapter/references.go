@@ -1,17 +1,20 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/plan"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/engine"
 	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/repair"
 	"cellar/sqlfront/usage"
+	"cellar/sqlfront/write"
 )
 
 // The library drops locking clauses and index hints while it binds a statement. But just before it
@@ -46,6 +49,8 @@ type binding struct {
 	// reference is the one that was authorized last.
 	reference reference
 	views     int
+	// target is the table that was opened last for writing.
+	target *table
 	// missing is the error for the last table that was not found.
 	missing error
 	// overwriteDenied is set if the account may insert into the statement's target but not update it.
@@ -63,11 +68,12 @@ func bindingOf(ctx context.Context) *binding {
 type annotator struct {
 	statement  *grammar.Statement
 	references map[*ast.AliasedTableExpr]*reference
+	err        error
 }
 
 // prepare readies a tree for binding, and counts what it observes.
 func (b *binding) prepare(statement *grammar.Statement) error {
-	a := annotator{statement, map[*ast.AliasedTableExpr]*reference{}}
+	a := annotator{statement: statement, references: map[*ast.AliasedTableExpr]*reference{}}
 	generation := false
 	grammar.Walk(statement.AST, func(node ast.SQLNode) {
 		a.visit(node)
@@ -76,6 +82,16 @@ func (b *binding) prepare(statement *grammar.Statement) error {
 			generation = true
 		}
 	})
+	if a.err != nil {
+		return a.err
+	}
+	if insert, ok := statement.AST.(*ast.Insert); ok {
+		if _, fromQuery := insert.Rows.(ast.SelectStatement); fromQuery && insert.OnDup != nil {
+			if err := repair.ReplaceExpressions(insert.OnDup, bindProposed); err != nil {
+				return err
+			}
+		}
+	}
 	if generation {
 		b.usage.AddColumn(usage.GenerationColumn)
 		return repair.ReplaceExpressions(statement.AST, bindGeneration)
@@ -96,6 +112,26 @@ func bindGeneration(e ast.Expr) (ast.Expr, error) {
 	return nil, nil
 }
 
+// proposedValue is VALUES(column), by the column's name.
+type proposedValue string
+
+func (v proposedValue) String() string { return "values(" + string(v) + ")" }
+
+func (v proposedValue) WithResolvedChildren(ctx context.Context, _ []any) (any, error) {
+	target := bindingOf(ctx).target
+	if target == nil {
+		return nil, plan.ErrInsertIntoNotSupported.New()
+	}
+	return write.Proposed(target.schema[:len(target.shape.Columns)], string(v))
+}
+
+func bindProposed(e ast.Expr) (ast.Expr, error) {
+	if call, ok := e.(*ast.ValuesFuncExpr); ok {
+		return ast.InjectedExpr{Expression: proposedValue(call.Name.Name.String()), Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}}, nil
+	}
+	return nil, nil
+}
+
 func (a *annotator) visit(node ast.SQLNode) {
 	switch n := node.(type) {
 	case *ast.AliasedExpr:
@@ -107,6 +143,7 @@ func (a *annotator) visit(node ast.SQLNode) {
 			a.referenceOf(n)
 		}
 	case *ast.Select:
+		a.requireDistinct(usage.Tables(n.From))
 		a.lockTables(n)
 	case *ast.SetOp:
 		if last, ok := n.Right.(*ast.Select); ok && n.Lock != nil && n.Lock.Type != "" {
@@ -168,9 +205,30 @@ func (a *annotator) referenceOf(mention *ast.AliasedTableExpr) *reference {
 	return r
 }
 
+// requireDistinct refuses a FROM list that has one name twice, which the library would join.
+func (a *annotator) requireDistinct(mentions []*ast.AliasedTableExpr) {
+	if len(mentions) < 2 {
+		return
+	}
+	seen := map[string]bool{}
+	for _, m := range mentions {
+		table := m.Expr.(ast.TableName)
+		name := cmp.Or(m.As.String(), table.Name.String())
+		key := strings.ToLower(name)
+		if m.As.IsEmpty() {
+			key = strings.ToLower(table.String())
+		}
+		if seen[key] {
+			a.err = sql.ErrDuplicateAliasOrTable.New(name)
+		}
+		seen[key] = true
+	}
+}
+
 // markTargets marks the tables that are changed. No name, or an empty one, may mean any.
 func (a *annotator) markTargets(from ast.TableExprs, names []string, privilege sql.PrivilegeType, reads bool) {
 	mentions := usage.Tables(from)
+	a.requireDistinct(mentions)
 	for _, m := range mentions {
 		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return name == "" || isCalled(m, name) }) {
 			continue

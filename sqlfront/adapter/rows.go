@@ -57,7 +57,6 @@ func (t *table) positions() []int {
 func (t *table) narrowScan(scan *engine.Scan, positions []int) {
 	stored := slices.DeleteFunc(slices.Clone(positions), func(position int) bool { return position < 0 })
 	scan.Columns, scan.Qualifiers = t.usage.Narrow(t.descriptor, stored, false)
-	scan.Generation = slices.Contains(positions, generation)
 }
 
 // rows reads the table by a, or whole if a is nil.
@@ -70,7 +69,7 @@ func (t *table) rows(ctx *sql.Context, a *access) (sql.RowIter, error) {
 	if err := s.Open(false); err != nil {
 		return nil, err
 	}
-	scan := engine.Scan{Unordered: true, Lock: t.lock, Wait: t.wait, Exact: t.feedsWrite}
+	scan := engine.Scan{Unordered: true, Lock: t.lock, Wait: t.wait, Exact: t.feedsWrite, Generation: slices.Contains(positions, generation)}
 	// As in InnoDB, the sources of a write are share-locked under REPEATABLE READ.
 	if scan.Lock == engine.NoLock && t.feedsWrite && !s.Characteristics().ReadCommitted {
 		scan.Lock = engine.Shared

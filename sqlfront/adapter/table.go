@@ -70,7 +70,7 @@ func newTable(d *database, descriptor *catalog.Table, cells bool) *table {
 }
 
 // describe sets the schema. That of a write has no defaults: package write computes them itself.
-func (t *table) describe(writing bool) {
+func (t *table) describe(writing, withGeneration bool) {
 	for i := range t.shape.Columns {
 		c := &t.shape.Columns[i]
 		column := t.column(c)
@@ -88,7 +88,7 @@ func (t *table) describe(writing bool) {
 		}
 		t.schema = append(t.schema, column)
 	}
-	if t.usage.Generation() && !t.cells && t.supplied == nil {
+	if withGeneration {
 		t.schema = append(t.schema, &sql.Column{
 			Name: usage.GenerationColumn, Type: types.Uint64, Nullable: true, HiddenSystem: true, Source: t.Name(), DatabaseSource: t.database.Name(),
 		})

@@ -3,24 +3,13 @@ package session
 import (
 	"math"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/types"
-	"github.com/dolthub/go-mysql-server/sql/variables"
 
 	"cellar/sqlfront/grammar"
-	"cellar/sqlfront/sqlerr"
 )
-
-// Version is what the server calls itself. Clients choose their dialect by the number.
-const Version = "8.4.0-cellar"
-
-// DefaultCollation is MySQL 8.4's; the library's is binary.
-const DefaultCollation = sql.Collation_utf8mb4_0900_ai_ci
-
-const defaultSQLMode = "ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
 
 // Variables are copies of the system variables that statements consult as they run.
 type Variables struct {
@@ -117,60 +106,4 @@ func (s *Session) number(name string) uint64 {
 	converted, _, _ := types.Uint64.Convert(s.ctx, value)
 	n, _ := converted.(uint64)
 	return n
-}
-
-// DefineVariables gives the library's system variables, which are global to the process, Cellar's
-// defaults and limits. Calls after the first do nothing.
-var DefineVariables = sync.OnceFunc(func() {
-	variables.InitStatusVariables()
-	for name, value := range map[string]any{
-		"version":                Version,
-		"version_comment":        "Cellar",
-		"sql_mode":               defaultSQLMode,
-		"max_allowed_packet":     int64(64 << 20),
-		"net_read_timeout":       int64(30),
-		"net_write_timeout":      int64(60),
-		"lower_case_table_names": int64(2),
-		"collation_connection":   DefaultCollation.Name(),
-		"collation_database":     DefaultCollation.Name(),
-		"collation_server":       DefaultCollation.Name(),
-	} {
-		redefine(name, func(v *sql.MysqlSystemVariable) { v.Default = value })
-	}
-	redefine("innodb_lock_wait_timeout", func(v *sql.MysqlSystemVariable) {
-		v.Type, v.Default = types.NewSystemIntType(v.Name, 1, 1<<30, false), int64(50)
-	})
-	for _, name := range []string{"transaction_isolation", "tx_isolation"} {
-		redefine(name, func(v *sql.MysqlSystemVariable) { v.NotifyChanged = refuseSerializable })
-	}
-	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&sql.MysqlSystemVariable{
-		Name:    "index_reads",
-		Scope:   sql.GetMysqlScope(sql.SystemVariableScope_Both),
-		Dynamic: true,
-		Type:    types.NewSystemEnumType("index_reads", "exact", "eventual"),
-		Default: "exact",
-	}, &sql.MysqlSystemVariable{
-		Name:    "statement_cache",
-		Scope:   sql.GetMysqlScope(sql.SystemVariableScope_Both),
-		Dynamic: true,
-		Type:    types.NewSystemBoolType("statement_cache"),
-		Default: int8(1),
-	}})
-})
-
-func redefine(name string, edit func(*sql.MysqlSystemVariable)) {
-	stock, _, _ := sql.SystemVariables.GetGlobal(name)
-	v := *stock.(*sql.MysqlSystemVariable)
-	edit(&v)
-	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{&v})
-}
-
-// ErrSerializable refuses the one isolation level that needs gap locks.
-var ErrSerializable = sqlerr.Unsupported("the SERIALIZABLE isolation level")
-
-func refuseSerializable(_ *sql.Context, _ sql.SystemVariableScope, value sql.SystemVarValue) error {
-	if value.Val == "SERIALIZABLE" {
-		return ErrSerializable
-	}
-	return nil
 }

@@ -108,7 +108,7 @@ func fromLibrary(err error) *mysql.SQLError {
 	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
 		for _, t := range translations {
 			if t.kind.Is(cause) {
-				return New(t.code, "%s", t.reword(cause.Error()))
+				return New(t.code, "%s", strings.Replace(t.reword(cause.Error()), "variable '@@", "variable '", 1))
 			}
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // scripts run there in place of Cellar, in the DSN's database, which is dropped and made anew.
 const OracleVariable = "CELLAR_TEST_ORACLE"
 
-// RunScript runs a datadriven script on a new server. Its input is statements with semicolons between
+// RunScript runs a datadriven script on a new server, with the statement cache and without. Its input is statements with semicolons between
 // them, and its commands are
 //
 //	sql              print the rows of each statement, or its error
@@ -34,7 +34,7 @@ const OracleVariable = "CELLAR_TEST_ORACLE"
 //
 // They take the arguments
 //
-//	conn=name        use another connection, opened on first use as root or as user=name without a password
+//	conn=name        use another connection, opened on first use as root or as user=name, whose password is its name
 //	names            print the names of the columns too
 //	codes            leave the messages out of errors
 //	cellar           expect an answer that differs from MySQL's, so the oracle runs it but is not compared
@@ -42,13 +42,19 @@ const OracleVariable = "CELLAR_TEST_ORACLE"
 // The oracle skips plans, and any script that starts with the line "# cellar".
 func RunScript(t *testing.T, path string) {
 	t.Helper()
-	s := &script{t: t, connections: map[string]*Conn{}, started: map[string]chan string{}}
-	if dsn := os.Getenv(OracleVariable); dsn != "" {
-		s.useOracle(dsn, path)
-	} else {
-		s.server = Start(t)
+	dsn := os.Getenv(OracleVariable)
+	// Both routes must give the one answer.
+	for _, cache := range []string{"ON", "OFF"} {
+		s := &script{t: t, cache: cache, connections: map[string]*Conn{}, started: map[string]chan string{}}
+		if dsn == "" {
+			s.server = Start(t)
+		} else {
+			s.useOracle(dsn, path)
+		}
+		if datadriven.RunTest(t, path, s.run); dsn != "" {
+			return
+		}
 	}
-	datadriven.RunTest(t, path, s.run)
 }
 
 type script struct {
@@ -56,6 +62,7 @@ type script struct {
 	// Either server or oracle is set.
 	server      *Server
 	oracle      *mysql.Config
+	cache       string
 	connections map[string]*Conn
 	started     map[string]chan string
 }
@@ -80,11 +87,12 @@ func (s *script) connection(t *testing.T, d *datadriven.TestData, name string) *
 		var config *mysql.Config
 		if s.server != nil {
 			config = s.server.Config()
+			config.Params = map[string]string{"statement_cache": s.cache}
 		} else {
 			config = s.oracle.Clone()
 		}
 		if d.MaybeScanArgs(t, "user", &config.User) {
-			config.Passwd = ""
+			config.Passwd = config.User
 		}
 		check(t, config.Apply(mysql.Charset("utf8mb4", "utf8mb4_0900_ai_ci")))
 		s.connections[name] = Connect(s.t, config)
