@@ -115,6 +115,9 @@ type Type struct {
 // HiddenKeyType is the type of the key of a table declared without one.
 var HiddenKeyType = Type{Kind: KindBigInt, Unsigned: true}
 
+// Collated is a SQL type that has a collation.
+type Collated interface{ Collation() sql.CollationID }
+
 // TypeOf returns the stored form of a SQL type, or error 1235 if it has none.
 func TypeOf(from sql.Type) (Type, error) {
 	base := from.Type()
@@ -148,7 +151,7 @@ func TypeOf(from sql.Type) (Type, error) {
 	case types.TimeType:
 		t.Scale = MaxTimeScale
 	}
-	if collated, ok := from.(sql.TypeWithCollation); ok && !t.Kind.IsBinary() {
+	if collated, ok := from.(Collated); ok && !t.Kind.IsBinary() {
 		if t.Collation = collated.Collation(); t.Collation == sql.Collation_Unspecified {
 			t.Collation = DefaultCollation
 		}

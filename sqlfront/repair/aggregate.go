@@ -95,7 +95,7 @@ func (a *aggregate) WithChildren(ctx *sql.Context, children ...sql.Expression) (
 }
 
 // String is also the planner's identity for an aggregate, in lower case. So one whose literals have
-// capitals ends in their checksum.
+// capitals, or whose tables' names have dots, ends in their checksum.
 func (a *aggregate) String() string {
 	text := spell(a.name, a.args)
 	if a.distinct {
@@ -108,6 +108,8 @@ func (a *aggregate) String() string {
 	sql.Inspect(nil, a, func(_ *sql.Context, e sql.Expression) bool {
 		if literal, ok := e.(*expression.Literal); ok && literal.Value() != nil {
 			literals += literal.String()
+		} else if field, ok := e.(*expression.GetField); ok && strings.Contains(field.Table(), ".") {
+			literals += "T" + field.Table()
 		}
 		return true
 	})

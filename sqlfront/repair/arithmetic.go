@@ -99,15 +99,18 @@ func quotientDigits(a, b sql.Type) (whole, scale int) {
 
 func scaleOfValue(d *apd.Decimal) int { return max(int(-d.Exponent), 0) }
 
-// divide keeps the spare digits that MySQL does, which computes nine at a time, so that 1/3*3 shows as 1.
-func divide(a, b *apd.Decimal) *apd.Decimal {
-	nines := func(n int) int { return (n + 8) / 9 * 9 }
-	x, y := scaleOfValue(a), scaleOfValue(b)
-	scale := min(max(nines(x)+nines(y), nines(x+y+divisionDigits)), scalar.MaxPrecision)
+// quotient returns a/b with a given number of digits after the point, and the rest cut off.
+func quotient(a, b *apd.Decimal, scale int) *apd.Decimal {
+	y := scaleOfValue(b)
 	q := &apd.Decimal{Exponent: int32(-scale)}
 	q.Coeff.Quo(&scalar.Round(a, scale+y, apd.RoundDown).Coeff, &scalar.Round(b, y, apd.RoundDown).Coeff)
 	q.Negative = a.Negative != b.Negative && q.Coeff.Sign() != 0
 	return q
+}
+
+func divide(a, b *apd.Decimal) *apd.Decimal {
+	scale := min(scaleOfValue(a)+divisionDigits, scalar.MaxScale)
+	return scalar.Round(quotient(a, b, scale+1), scale, apd.RoundHalfUp)
 }
 
 var arithmetics = map[string]arithmetic{
@@ -137,7 +140,7 @@ var arithmetics = map[string]arithmetic{
 	ast.DivStr: {exact: divide, double: func(a, b float64) float64 { return a / b }, digits: quotientDigits, divides: true},
 	ast.IntDivStr: {
 		small:   func(a, b int64) (int64, bool) { return a / b, a != math.MinInt64 },
-		exact:   func(a, b *apd.Decimal) *apd.Decimal { return scalar.Round(divide(a, b), 0, apd.RoundDown) },
+		exact:   func(a, b *apd.Decimal) *apd.Decimal { return quotient(a, b, 0) },
 		divides: true,
 	},
 	ast.ModStr: {
@@ -192,9 +195,6 @@ func defineArithmetic(symbol string) definition {
 		default:
 			whole, scale := op.digits(left.typ, right.typ)
 			typ, apply = decimalType(whole, scale, args...), func(a, b value) (any, error) { return op.onDecimals(a, b, source) }
-			if d := typ.(sql.DecimalType); symbol == ast.DivStr && !scalar.IsFixed(d) {
-				apply = func(a, b value) (any, error) { return op.openQuotient(a, b, source) }
-			}
 		}
 		notNull := !op.divides && !left.IsNullable(ctx) && !right.IsNullable(ctx)
 		return body{typ: typ, notNull: notNull, eval: func(ctx *sql.Context, row sql.Row) (any, error) {
@@ -246,8 +246,14 @@ func (op arithmetic) onDoubles(a, b value, source func() string) (any, error) {
 	return f, nil
 }
 
+// padded returns a decimal with no fewer digits after the point than its type has.
+func (v value) padded() *apd.Decimal {
+	d := v.decimal()
+	return scalar.Round(d, max(scaleOfValue(d), scalar.ScaleOf(v.typ)), apd.RoundDown)
+}
+
 func (op arithmetic) onDecimals(a, b value, source func() string) (any, error) {
-	x, y := a.decimal(), b.decimal()
+	x, y := a.padded(), b.decimal()
 	if op.divides && y.IsZero() {
 		return divisionByZero(a.ctx)
 	}
@@ -259,15 +265,6 @@ func (op arithmetic) onDecimals(a, b value, source func() string) (any, error) {
 		d = scalar.Round(d, scalar.MaxPrecision, apd.RoundHalfUp)
 	}
 	return d, nil
-}
-
-// openQuotient rounds at once, since no type will say how many digits to show.
-func (op arithmetic) openQuotient(a, b value, source func() string) (any, error) {
-	v, err := op.onDecimals(a, b, source)
-	if d, ok := v.(*apd.Decimal); ok {
-		v = scalar.Round(d, min(scaleOfValue(a.decimal())+divisionDigits, scalar.MaxScale), apd.RoundHalfUp)
-	}
-	return v, err
 }
 
 // bitsOf returns a value as 64 bits, a negative one in two's complement.

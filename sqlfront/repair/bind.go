@@ -20,10 +20,14 @@ func Bind(ctx *sql.Context, b *planbuilder.Builder, tree ast.Statement, text str
 		return nil, nil, e.err
 	}
 	node, flags, err := b.BindOnly(tree, text, nil)
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		err = checkGrouping(ctx, node)
 	}
-	node, err = retypeUnions(ctx, node)
+	for _, r := range []rewriting{retypingUnions(), {node: supplySubqueries}, {node: sortBeforeDistinct}} {
+		if err == nil {
+			node, err = r.nodes(ctx, node)
+		}
+	}
 	return node, flags, err
 }
 
@@ -66,11 +70,20 @@ func respelled(tree ast.Statement, err error) error {
 func respell(tree ast.Statement) *editor {
 	e := &editor{replace: operator}
 	e.enter = func(node ast.SQLNode) error {
-		// Elsewhere an integer may be a position or a limit, which the planner must see as written.
-		if item, ok := node.(*ast.AliasedExpr); ok {
-			if literal := integerLiteral(item.Expr); literal != nil {
-				e.set(&item.Expr, literal)
+		switch node := node.(type) {
+		case *ast.AliasedExpr:
+			// Elsewhere an integer may be a position or a limit, which the planner must see as written.
+			if literal := integerLiteral(node.Expr); literal != nil {
+				set(e, &node.Expr, literal)
 			}
+		case *ast.Select:
+			if err := expandRollup(e, node); err != nil {
+				return err
+			}
+			if err := separateWindows(e, node); err != nil {
+				return err
+			}
+			bindHavingEarly(e, node)
 		}
 		return refuseFiles(node)
 	}
@@ -89,7 +102,14 @@ func operator(e ast.Expr) (ast.Expr, error) {
 		return standIn(e, unaryOperator(e), e.Expr), nil
 	case *ast.NotExpr:
 		return standIn(e, newNot, e.Expr), nil
+	case *ast.ExistsExpr:
+		return standIn(e, newExists, e), nil
+	case *ast.IsExpr:
+		return standIn(e, truthOperator(strings.ToLower(e.Operator)), e.Expr), nil
 	case *ast.ComparisonExpr:
+		if build, operand := phraseOperator(e); build != nil {
+			return standIn(e, build, e.Left, operand), nil
+		}
 		return standIn(e, comparisonOperator(strings.ToLower(e.Operator)), e.Left, e.Right, e.Escape), nil
 	case *ast.RangeCond:
 		return standIn(e, negatedIf(strings.EqualFold(e.Operator, ast.NotBetweenStr), newBetween), e.Left, e.From, e.To), nil

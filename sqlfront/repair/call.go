@@ -44,12 +44,7 @@ type operand struct {
 }
 
 func operandOf(ctx *sql.Context, e sql.Expression) operand {
-	t := e.Type(ctx)
-	if system, ok := t.(sql.SystemVariableType); ok {
-		if t = system.UnderlyingType(); scalar.ClassOf(t) == scalar.Member {
-			t = types.LongText
-		}
-	}
+	t := scalar.Plain(e.Type(ctx))
 	return operand{e, t, scalar.ClassOf(t)}
 }
 
@@ -112,15 +107,8 @@ func isConstant(ctx *sql.Context, e sql.Expression) bool {
 }
 
 // readsRows reports whether e holds a column, a subquery or a parameter yet to be bound.
-func readsRows(ctx *sql.Context, e sql.Expression) (found bool) {
-	sql.Inspect(ctx, e, func(_ *sql.Context, e sql.Expression) bool {
-		switch e.(type) {
-		case *expression.GetField, *plan.Subquery, *expression.BindVar:
-			found = true
-		}
-		return !found
-	})
-	return found
+func readsRows(ctx *sql.Context, e sql.Expression) bool {
+	return holds[*expression.GetField](ctx, e) || holds[*plan.Subquery](ctx, e) || holds[*expression.BindVar](ctx, e)
 }
 
 // lenient returns the body of a function that is given the values of all its arguments, NULL or not.

@@ -140,6 +140,10 @@ func defineCase(hasSubject bool) definition {
 					}
 				}
 				v, err := result.value(ctx, row)
+				if result.class.IsInteger() && scalar.ClassOf(common.Type) == scalar.Exact && v.v != nil {
+					// MySQL prints the integer as it is.
+					return scalar.Numeric(ctx, v.v, v.typ), err
+				}
 				return v.as(common.Type), err
 			}
 			return nil, nil

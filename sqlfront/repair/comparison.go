@@ -261,10 +261,21 @@ func (c *comparison) side(ctx *sql.Context, row sql.Row, dst []any, e sql.Expres
 
 // newNot keeps the library's NOT from what the analyzer gets wrong under it: NULL, and IN with a subquery.
 func newNot(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
-	if _, isIn := args[0].(*plan.InSubquery); !isIn && types.IsBoolean(args[0].Type(ctx)) && readsRows(ctx, args[0]) {
+	if !holds[*plan.InSubquery](ctx, args[0]) && types.IsBoolean(args[0].Type(ctx)) && readsRows(ctx, args[0]) {
 		return expression.NewNot(args[0]), nil
 	}
 	return newCall(ctx, "(NOT ?)", returning(types.Boolean, func(a []value) (any, error) { return !a[0].isTrue(), nil }), args...)
+}
+
+// truthOperator is IS [NOT] TRUE or FALSE, for values of every type.
+func truthOperator(phrase string) builder {
+	if strings.HasSuffix(phrase, "null") {
+		return nil
+	}
+	wanted, negated := strings.HasSuffix(phrase, "true"), strings.Contains(phrase, "not")
+	return calling("(? "+phrase+")", func(_ *sql.Context, args []operand) (body, error) {
+		return lenient(types.Boolean, args, func(a []value) (any, error) { return (a[0].v != nil && a[0].isTrue() == wanted) != negated, nil }), nil
+	})
 }
 
 // newBetween evaluates its subject once, unless it is a column, whose bounds an index may use.

@@ -35,7 +35,7 @@ func Function(name string) (sql.Function, bool) {
 var functions = sync.OnceValue(func() map[string]sql.Function {
 	byName := map[string]sql.Function{}
 	for _, f := range slices.Concat(adaptedFunctions, aggregateFunctions(), windowFunctions(), choiceFunctions, numberFunctions, textFunctions,
-		regexpFunctions, clockFunctions, calendarFunctions, formatFunctions, jsonFunctions, fileFunctions) {
+		regexpFunctions, clockFunctions, calendarFunctions, formatFunctions, jsonFunctions, combiningFunctions, fileFunctions) {
 		for name := range strings.FieldsSeq(f.names) {
 			build := f.build
 			if build == nil {
@@ -66,6 +66,14 @@ func asText(v value) (sql.Expression, error) {
 	return expression.NewLiteral(v.text(), types.LongText), nil
 }
 
+// asDigits gives text, but for a literal in hexadecimal or a BIT, which count as numbers.
+func asDigits(v value) (sql.Expression, error) {
+	if types.IsBit(v.typ) || scalar.IsHex(v.typ) {
+		v.v, v.typ = bitsOf(v), nil
+	}
+	return expression.NewLiteral(v.text(), types.LongText), nil
+}
+
 func asDouble(v value) (sql.Expression, error) {
 	return expression.NewLiteral(v.double(), types.Float64), nil
 }
@@ -73,7 +81,7 @@ func asDouble(v value) (sql.Expression, error) {
 // adapted returns a function of the library with its arguments converted, the last conversion serving
 // for the rest. Its result has type typ, or, if that is nil, is text in the connection's collation.
 func adapted(name string, typ sql.Type, conversions ...conversion) function {
-	return function{names: name, most: many, define: func(ctx *sql.Context, args []operand) (body, error) {
+	return function{names: name, least: 1, most: many, define: func(ctx *sql.Context, args []operand) (body, error) {
 		f := stockFunctions()[name]
 		expressions := make([]sql.Expression, len(args))
 		for i, arg := range args {
@@ -95,10 +103,7 @@ func adapted(name string, typ sql.Type, conversions ...conversion) function {
 					return nil, err
 				}
 			}
-			ctx := ctx
-			if len(a) > 0 {
-				ctx = a[0].ctx
-			}
+			ctx := a[0].ctx
 			e, err := f.NewInstance(ctx, literals)
 			if err != nil {
 				return nil, err
@@ -126,9 +131,11 @@ func adaptAll(names string, typ sql.Type, conversions ...conversion) []function 
 var adaptedFunctions = slices.Concat(
 	adaptAll("md5 sha sha1 soundex quote to_base64", nil, asText),
 	adaptAll("sha2", nil, asText, asIs),
-	adaptAll("bin oct conv export_set make_set inet_ntoa inet6_ntoa bin_to_uuid get_format database schema", nil, asIs),
-	adaptAll("crc32 ascii ord", types.Int64, asText),
-	adaptAll("acos asin atan atan2 cos cot degrees exp ln log log10 log2 pow power radians sin sqrt tan", types.Float64, asDouble),
+	adaptAll("bin oct conv", nil, asDigits),
+	adaptAll("unhex from_base64", types.LongBlob, asText),
+	adaptAll("export_set make_set inet_ntoa inet6_ntoa bin_to_uuid get_format", nil, asIs),
+	adaptAll("crc32 ascii ord bit_length", types.Int64, asText),
+	adaptAll("acos asin atan atan2 cos cot degrees ln log log10 log2 pow power radians sin sqrt tan", types.Float64, asDouble),
 )
 
 func connectionCollation(ctx *sql.Context) sql.CollationID { return ctx.GetCollation() }

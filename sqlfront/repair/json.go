@@ -9,7 +9,6 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/expression"
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"cellar/catalog"
@@ -18,20 +17,21 @@ import (
 )
 
 // jsonFunctions keep every digit of a number and every byte of a string, and read all of MySQL's paths.
-var jsonFunctions = slices.Concat([]function{
+var jsonFunctions = []function{
 	{names: "json_array", most: many, define: building(arrayOf)},
 	{names: "json_object", most: many, define: building(objectOf)},
 	{names: "json_extract", least: 2, most: many, define: defineExtract},
 	{names: "json_set", least: 3, most: many, define: defineEdit("json_set", edit{adds: true, replaces: true})},
 	{names: "json_insert", least: 3, most: many, define: defineEdit("json_insert", edit{adds: true})},
 	{names: "json_replace", least: 3, most: many, define: defineEdit("json_replace", edit{replaces: true})},
+	{names: "json_array_append", least: 3, most: many, define: defineEdit("json_array_append", edit{appends: true})},
+	{names: "json_array_insert", least: 3, most: many, define: defineEdit("json_array_insert", edit{adds: true, shifts: true})},
 	{names: "json_remove", least: 2, most: many, define: defineEdit("json_remove", edit{drops: true})},
 	{names: "json_keys", least: 1, most: 2, define: inspecting("json_keys", types.JSON, keysOf)},
 	{names: "json_length", least: 1, most: 2, define: inspecting("json_length", types.Int64, lengthOf)},
 	{names: "json_type", least: 1, most: 1, define: inspecting("json_type", jsonText, typeOfJSON)},
 	{names: "json_depth", least: 1, most: 1, define: inspecting("json_depth", types.Int64, func(tree any) any { return int64(depthOf(tree)) })},
 	{names: "json_contains_path", least: 3, most: many, define: returning(types.Int64, containsPath)},
-	{names: "json_contains", least: 2, most: 3, define: returning(types.Int64, containsDocument)},
 	{names: "json_unquote", least: 1, most: 1, define: defineUnquote},
 	{names: "json_quote", least: 1, most: 1, define: returning(jsonText, func(a []value) (any, error) {
 		return string(catalog.AppendJSONString(nil, a[0].text())), nil
@@ -40,11 +40,7 @@ var jsonFunctions = slices.Concat([]function{
 		_, err := a[0].document("", 1)
 		return integerIf(err == nil), nil
 	})},
-},
-	adaptAll("json_merge json_merge_patch json_merge_preserve", types.JSON, asDocument),
-	adaptAll("json_overlaps", types.Int64, asDocument),
-	adaptAll("json_array_append json_array_insert", types.JSON, asDocument, asElement),
-)
+}
 
 var jsonText = types.CreateLongText(sql.Collation_utf8mb4_bin)
 
@@ -76,20 +72,6 @@ func (v value) document(function string, argument int) (any, error) {
 		return nil, sqlerr.New(sqlerr.InvalidJSONArgument, "Invalid JSON text in argument %d to function %s: \"%v\".", argument, function, err)
 	}
 	return document.Val, nil
-}
-
-// asDocument copies a document, since the library's functions may change theirs.
-func asDocument(v value) (sql.Expression, error) {
-	tree, err := v.document("a JSON function", 1)
-	return expression.NewLiteral(types.JSONDocument{Val: types.DeepCopyJson(tree)}, types.JSON), err
-}
-
-// asElement leaves text alone, since it may be a path.
-func asElement(v value) (sql.Expression, error) {
-	if text, ok := v.json().(string); ok {
-		return expression.NewLiteral(text, types.LongText), nil
-	}
-	return expression.NewLiteral(types.JSONDocument{Val: v.json()}, types.JSON), nil
 }
 
 var errTooDeep = sqlerr.New(sqlerr.JSONTooDeep, "The JSON document exceeds the maximum depth.")
@@ -236,6 +218,8 @@ func defineEdit(name string, e edit) definition {
 					return nil, err
 				case e.drops && len(p) == 0:
 					return nil, sqlerr.New(sqlerr.JSONPathIsRoot, "The path expression '$' is not allowed in this context.")
+				case e.shifts && (len(p) == 0 || p[len(p)-1].kind != elementLeg):
+					return nil, sqlerr.New(sqlerr.JSONPathNotElement, "A path expression is not a path to a cell in an array.")
 				default:
 					e.value = a[i+step-1].json()
 					tree = p.apply(tree, e)
@@ -336,40 +320,6 @@ func containsPath(a []value) (any, error) {
 		}
 	}
 	return integerIf(!one), nil
-}
-
-func containsDocument(a []value) (any, error) {
-	candidate, err := a[1].document("json_contains", 2)
-	if err != nil {
-		return nil, err
-	}
-	target, found, err := new(pathCache).valueAt("json_contains", a[0], a[2:])
-	if !found {
-		return nil, err
-	}
-	return integerIf(contains(target, candidate)), nil
-}
-
-func contains(target, candidate any) bool {
-	switch target := target.(type) {
-	case types.JsonObject:
-		members, ok := candidate.(types.JsonObject)
-		for key, member := range members {
-			if own, has := target[key]; !has || !contains(own, member) {
-				return false
-			}
-		}
-		return ok
-	case types.JsonArray:
-		elements, ok := candidate.(types.JsonArray)
-		if !ok {
-			elements = types.JsonArray{candidate}
-		}
-		return !slices.ContainsFunc(elements, func(element any) bool {
-			return !slices.ContainsFunc(target, func(own any) bool { return contains(own, element) })
-		})
-	}
-	return scalar.Comparator{As: scalar.Document}.Compare(target, candidate) == 0
 }
 
 func defineUnquote(_ *sql.Context, args []operand) (body, error) {

@@ -160,6 +160,8 @@ func (p path) find(found []any, tree any) []any {
 type edit struct {
 	value                 any
 	adds, replaces, drops bool
+	// appends adds to the array at the path, and shifts makes room in the array that the path enters last.
+	appends, shifts bool
 }
 
 // apply returns tree with the edit made. It copies what lies on the path, and shares the rest.
@@ -167,6 +169,9 @@ func (p path) apply(tree any, e edit) any {
 	if len(p) == 0 {
 		if e.replaces {
 			return e.value
+		}
+		if e.appends {
+			return append(slices.Clone(elementsOf(tree)), e.value)
 		}
 		return tree
 	}
@@ -187,13 +192,11 @@ func (p path) apply(tree any, e edit) any {
 		}
 		return object
 	}
-	array, isArray := tree.(types.JsonArray)
-	if !isArray {
-		array = types.JsonArray{tree}
-	}
+	_, isArray := tree.(types.JsonArray)
+	array := elementsOf(tree)
 	switch at := position(l.from, len(array)); {
-	case at < 0 || at >= len(array):
-		if last && e.adds {
+	case at < 0 || at >= len(array) || last && e.shifts:
+		if last && e.adds && (isArray || !e.shifts) {
 			return slices.Insert(slices.Clone(array), min(max(at, 0), len(array)), e.value)
 		}
 		return tree

@@ -19,6 +19,12 @@ var numberFunctions = []function{
 	{names: "floor", least: 1, most: 1, define: defineWhole(apd.RoundFloor, math.Floor)},
 	{names: "round", least: 1, most: 2, define: defineRound(apd.RoundHalfUp, math.RoundToEven)},
 	{names: "truncate", least: 2, most: 2, define: defineRound(apd.RoundDown, math.Trunc)},
+	{names: "exp", least: 1, most: 1, define: returning(types.Float64, func(a []value) (any, error) {
+		if f := math.Exp(a[0].double()); !math.IsInf(f, 0) {
+			return f, nil
+		}
+		return nil, overflow("DOUBLE", "exp("+a[0].text()+")")
+	})},
 	{names: "sign", least: 1, most: 1, define: returning(types.Int64, func(a []value) (any, error) { return int64(a[0].decimal().Sign()), nil })},
 	{names: "bit_count", least: 1, most: 1, define: returning(types.Int64, func(a []value) (any, error) {
 		if text, ok := a[0].v.([]byte); ok {

@@ -23,7 +23,7 @@ func Expression(ctx *sql.Context, e sql.Expression) (sql.Expression, error) {
 }
 
 // rewriting replaces the nodes and expressions of a plan from the bottom up, subqueries included.
-// Its functions return nil to keep what they were given.
+// Its functions may be nil, and return nil to keep what they were given.
 type rewriting struct {
 	node       func(*sql.Context, sql.Node) (sql.Node, error)
 	expression func(*sql.Context, sql.Expression) (sql.Expression, error)
@@ -55,6 +55,9 @@ func (r rewriting) visit(ctx *sql.Context, root sql.Node) (sql.Node, transform.T
 				}
 				same = transform.NewTree
 			}
+		}
+		if r.node == nil {
+			return node, same, nil
 		}
 		replacement, err := r.node(ctx, node)
 		if replacement == nil {
@@ -88,6 +91,9 @@ func (r rewriting) expressions(ctx *sql.Context, root sql.Expression) (sql.Expre
 				return e, same, err
 			}
 			return subquery.WithQuery(query), transform.NewTree, nil
+		}
+		if r.expression == nil {
+			return e, transform.SameTree, nil
 		}
 		replacement, err := r.expression(ctx, e)
 		if replacement == nil {

@@ -113,11 +113,11 @@ func (t *total) result(*sql.Context) (any, error) {
 	if !t.average {
 		return sum, nil
 	}
-	average := divide(sum, apd.New(t.count, 0))
 	if t.open {
-		average = scalar.Round(average, scaleOfValue(sum)+divisionDigits, apd.RoundHalfUp)
+		return divide(sum, apd.New(t.count, 0)), nil
 	}
-	return average, nil
+	// An average keeps more digits than it shows, for whatever computes with it.
+	return quotient(sum, apd.New(t.count, 0), scalar.MaxScale+1), nil
 }
 
 // defineBest is MAX if sign is 1, and MIN if it is -1. An ENUM goes by its text.
@@ -128,7 +128,7 @@ func defineBest(sign int) reductionDefinition {
 			var best, prepared any
 			return folding{func(a []value) error {
 				if p := a[0].prepared(c); best == nil || sign*c.Compare(p, prepared) > 0 {
-					best, prepared = a[0].v, p
+					best, prepared = a[0].as(a[0].typ), p
 				}
 				return nil
 			}, func(*sql.Context) (any, error) { return best, nil }}

@@ -87,10 +87,14 @@ func defineSearch(typ sql.Type, startAt, flagsAt int, f func(s search, a []value
 	}
 }
 
+// unicodeClasses widens the classes that Go keeps to ASCII.
+var unicodeClasses = strings.NewReplacer(`\\`, `\\`, "[:alpha:]", `\pL`, "[:alnum:]", `\pL\p{Nd}`, "[:upper:]", `\p{Lu}`, "[:lower:]", `\p{Ll}`)
+
 func compileRegexp(last *atomic.Pointer[regexp.Regexp], pattern, flags string) (*regexp.Regexp, error) {
 	if pattern == "" || strings.Trim(flags, "cimnu") != "" {
 		return nil, sqlerr.New(sqlerr.InvalidRegexp, "Illegal argument to a regular expression.")
 	}
+	pattern = unicodeClasses.Replace(pattern)
 	if strings.Contains(flags, "m") {
 		pattern = "(?m)" + pattern
 	}

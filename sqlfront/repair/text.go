@@ -61,6 +61,14 @@ var textFunctions = []function{
 	})},
 	{names: "find_in_set", least: 2, most: 2, define: onText(types.Int64, nil, findInSet)},
 	{names: "field", least: 2, most: many, define: defineField},
+	{names: "database schema", define: func(*sql.Context, []operand) (body, error) {
+		return body{typ: scalar.StringType(64, sql.Collation_utf8mb3_general_ci), eval: func(ctx *sql.Context, _ sql.Row) (any, error) {
+			if name := ctx.GetCurrentDatabase(); name != "" {
+				return name, nil
+			}
+			return nil, nil
+		}}, nil
+	}},
 	{names: "collation", least: 1, most: 1, define: describing(func(c sql.CollationID) string { return c.Name() })},
 	{names: "charset", least: 1, most: 1, define: describing(func(c sql.CollationID) string { return c.CharacterSet().Name() })},
 }

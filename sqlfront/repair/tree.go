@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -18,48 +19,42 @@ func ReplaceExpressions(tree ast.SQLNode, replace func(ast.Expr) (ast.Expr, erro
 
 // editor changes a tree in place, and can change it back.
 type editor struct {
+	// skip, if set, sees each expression first, and may keep the editor out of it.
+	skip    func(place *ast.Expr) bool
 	replace func(ast.Expr) (ast.Expr, error)
 	// enter, if set, sees each node that the tree holds by pointer, before its parts are edited.
-	enter   func(ast.SQLNode) error
-	changes []change
+	enter func(ast.SQLNode) error
+	// undos take the changes back, last first.
+	undos []func()
 	// seen holds the SELECTs met, since vitess hangs some in two places.
 	seen map[ast.SelectStatement]bool
 	err  error
 }
 
-type change struct {
-	place *ast.Expr
-	was   ast.Expr
-}
-
 var exprType = reflect.TypeFor[ast.Expr]()
 
-func (e *editor) set(place *ast.Expr, to ast.Expr) {
-	e.changes = append(e.changes, change{place, *place})
+func set[T any](e *editor, place *T, to T) {
+	was := *place
+	e.undos = append(e.undos, func() { *place = was })
 	*place = to
 }
 
 func (e *editor) undo() {
-	for i := len(e.changes) - 1; i >= 0; i-- {
-		*e.changes[i].place = e.changes[i].was
+	for _, undo := range slices.Backward(e.undos) {
+		undo()
 	}
 }
 
 func (e *editor) walk(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Interface:
-		e.walk(v.Elem())
-		if e.err == nil && v.Type() == exprType && v.CanAddr() && !v.IsNil() {
-			place := v.Addr().Interface().(*ast.Expr)
-			var replacement ast.Expr
-			if replacement, e.err = e.replace(*place); replacement != nil {
-				e.set(place, replacement)
-			}
+		if v.Type() == exprType && v.CanAddr() && !v.IsNil() {
+			e.edit(v.Addr().Interface().(*ast.Expr))
+		} else {
+			e.walk(v.Elem())
 		}
 	case reflect.Pointer:
-		if node, ok := v.Interface().(ast.SQLNode); ok && !v.IsNil() && e.enters(node) {
-			e.walk(v.Elem())
-		} else if _, isFrame := v.Interface().(*ast.FrameExtent); isFrame {
+		if node, ok := v.Interface().(ast.SQLNode); !v.IsNil() && (!ok || e.enters(node)) {
 			e.walk(v.Elem())
 		}
 	case reflect.Slice:
@@ -70,14 +65,27 @@ func (e *editor) walk(v reflect.Value) {
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Field(i); field.CanInterface() && field.Type() != authType {
+			if field := v.Field(i); field.CanInterface() && field.Type() != authType && field.Type() != injectableType {
 				e.walk(field)
 			}
 		}
 	}
 }
 
-var authType = reflect.TypeFor[ast.AuthInformation]()
+func (e *editor) edit(place *ast.Expr) {
+	if e.skip != nil && e.skip(place) {
+		return
+	}
+	if e.walk(reflect.ValueOf(*place)); e.err == nil && e.replace != nil {
+		var replacement ast.Expr
+		if replacement, e.err = e.replace(*place); replacement != nil {
+			set(e, place, replacement)
+		}
+	}
+}
+
+// These hold what is no part of the tree.
+var authType, injectableType = reflect.TypeFor[ast.AuthInformation](), reflect.TypeFor[ast.Injectable]()
 
 func (e *editor) enters(node ast.SQLNode) bool {
 	switch node := node.(type) {
@@ -115,8 +123,11 @@ func (i *injection) WithResolvedChildren(ctx context.Context, children []any) (a
 	return i.build(ctx.(*sql.Context), args...)
 }
 
+// unchecked marks a node that needs no privilege of its own.
+var unchecked = ast.AuthInformation{AuthType: ast.AuthType_IGNORE}
+
 func injected(i *injection, operands ...ast.Expr) ast.Expr {
-	return ast.InjectedExpr{Auth: ast.AuthInformation{AuthType: ast.AuthType_IGNORE}, Expression: i, Children: operands}
+	return ast.InjectedExpr{Auth: unchecked, Expression: i, Children: operands}
 }
 
 // Inject returns a node of a tree that binds to e.

@@ -11,9 +11,9 @@ import (
 	"cellar/sqlfront/scalar"
 )
 
-// retypeUnions gives the columns of set operations MySQL's types, in a plan that has just been bound,
+// retypingUnions gives the columns of set operations MySQL's types, in a plan that has just been bound,
 // and passes those on to whatever reads the columns.
-func retypeUnions(ctx *sql.Context, root sql.Node) (sql.Node, error) {
+func retypingUnions() rewriting {
 	changed := map[sql.ColumnId]sql.Type{}
 	note := func(ids sql.ColSet, schema sql.Schema) {
 		i := 0
@@ -51,7 +51,7 @@ func retypeUnions(ctx *sql.Context, root sql.Node) (sql.Node, error) {
 			}
 			return nil, nil
 		},
-	}.nodes(ctx, root)
+	}
 }
 
 // armColumns returns the columns of one side of a set operation, if the library has put a projection

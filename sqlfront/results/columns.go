@@ -23,7 +23,7 @@ const bytesPerCharacter = 4
 func Define(_ *sql.Context, schema sql.Schema) []wire.Column {
 	columns := make([]wire.Column, len(schema))
 	for i, c := range schema {
-		t := storedType(c.Type)
+		t := storedType(scalar.Plain(c.Type))
 		column := defineType(&t, c.Nullable)
 		if scalar.ClassOf(c.Type) == scalar.Null {
 			column = wire.Column{Type: wire.TypeNull, Collation: wire.BinaryCollation, Flags: wire.FlagBinary}
@@ -48,9 +48,6 @@ func Define(_ *sql.Context, schema sql.Schema) []wire.Column {
 
 // storedType returns the type of a column that could hold values of t. Odd ones go out as strings.
 func storedType(t sql.Type) catalog.Type {
-	if system, ok := t.(sql.SystemVariableType); ok {
-		t = system.UnderlyingType()
-	}
 	switch stored, err := catalog.TypeOf(t); {
 	case err != nil:
 		return catalog.Type{Kind: catalog.KindBlob, Length: math.MaxUint32}

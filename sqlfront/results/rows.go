@@ -18,11 +18,7 @@ import (
 func WriteRow(ctx *sql.Context, w *wire.Writer, schema sql.Schema, values sql.Row) error {
 	row := w.BeginRow()
 	for i, column := range schema {
-		t := column.Type
-		if system, ok := t.(sql.SystemVariableType); ok {
-			t = system.UnderlyingType()
-		}
-		switch v := values[i]; {
+		switch v, t := values[i], scalar.Plain(column.Type); {
 		case v == nil:
 			row = w.AppendNull(row, i)
 		case w.Binary():

@@ -95,6 +95,18 @@ func (c Class) HasDate() bool { return c == Date || c == Datetime }
 // IsTemporal reports whether c holds dates or times.
 func (c Class) IsTemporal() bool { return c.HasDate() || c == Time }
 
+// Plain returns t, or an ordinary type for the values of a system variable of type t.
+func Plain(t sql.Type) sql.Type {
+	system, ok := t.(sql.SystemVariableType)
+	switch {
+	case !ok:
+		return t
+	case ClassOf(t).IsString():
+		return types.CreateLongText(sql.Collation_utf8mb3_general_ci)
+	}
+	return system.UnderlyingType()
+}
+
 // IsHex reports whether t is HexLiteral.
 func IsHex(t sql.Type) bool {
 	s, ok := t.(types.StringType)

@@ -32,7 +32,7 @@ type Operand struct {
 
 // OperandOf describes an expression.
 func OperandOf(ctx *sql.Context, e sql.Expression) Operand {
-	o := Literal(e.Type(ctx))
+	o := Literal(Plain(e.Type(ctx)))
 	if o.Claim != Coercible {
 		return o
 	}
@@ -62,7 +62,7 @@ func Literal(t sql.Type) Operand {
 	case Document:
 		return Operand{t, sql.Collation_utf8mb4_bin, Coercible}
 	default:
-		if collated, ok := t.(sql.TypeWithCollation); ok && class.IsString() && collated.Collation() != sql.Collation_Unspecified {
+		if collated, ok := t.(catalog.Collated); ok && class.IsString() && collated.Collation() != sql.Collation_Unspecified {
 			return Operand{t, collated.Collation(), Coercible}
 		}
 		return Operand{t, catalog.DefaultCollation, Numerical}

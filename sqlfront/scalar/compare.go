@@ -98,7 +98,7 @@ func (c Comparator) Prepare(ctx *sql.Context, v any, from sql.Type) (_ any, vali
 	}
 }
 
-// roundedScale drops the spare digits that a quotient carries for further arithmetic.
+// roundedScale drops the spare digits that an average carries for further arithmetic.
 func roundedScale(d *apd.Decimal, from sql.Type) int {
 	if t, ok := from.(sql.DecimalType); ok && IsFixed(t) {
 		return min(int(t.Scale()), int(-d.Exponent))
