@@ -16,6 +16,8 @@ const (
 	foreignKeyInfix = "_ibfk_"
 )
 
+const maxChecks = 1024
+
 func checkNames(t *catalog.Table) (names []string) {
 	for _, check := range t.Checks {
 		names = append(names, check.Name)
@@ -48,6 +50,9 @@ func nextName(prefix string, names []string) string {
 }
 
 func (d *draft) addChecks(given []grammar.Check, enforcements []grammar.Enforcement) error {
+	if len(d.Checks)+len(given) > maxChecks {
+		return refuse("A table has at most %d check constraints", maxChecks)
+	}
 	for _, e := range enforcements {
 		i := slices.IndexFunc(d.Checks, func(c catalog.Check) bool { return strings.EqualFold(c.Name, e.Check) })
 		if i < 0 {
@@ -66,7 +71,7 @@ func (d *draft) addChecks(given []grammar.Check, enforcements []grammar.Enforcem
 		if err := checkCondition(check.Name, g.Condition); err != nil {
 			return err
 		}
-		if g.Column != "" && slices.ContainsFunc(columnsRead(check.Expression), func(name string) bool { return !strings.EqualFold(name, g.Column) }) {
+		if g.Column != "" && slices.ContainsFunc(d.columnsRead(check.Expression), func(name string) bool { return !strings.EqualFold(name, g.Column) }) {
 			return sqlerr.New(sqlerr.CheckOnOtherColumn, "Column check constraint '%s' references other column.", check.Name)
 		}
 		d.Checks = append(d.Checks, check)
@@ -76,7 +81,7 @@ func (d *draft) addChecks(given []grammar.Check, enforcements []grammar.Enforcem
 }
 
 func (d *draft) checkColumnsOfCheck(check catalog.Check) error {
-	for _, name := range columnsRead(check.Expression) {
+	for _, name := range d.columnsRead(check.Expression) {
 		i := d.PositionOf(name)
 		if i < 0 {
 			return sqlerr.New(sqlerr.CheckUnknownColumn, "Check constraint '%s' refers to non-existing column '%s'.", check.Name, name)

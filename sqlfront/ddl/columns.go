@@ -147,6 +147,15 @@ func (d *draft) editColumns(n *grammar.AlterTable) error {
 			c.Name = rename.To
 		}
 	}
+	for _, given := range n.Defaults {
+		c, err := take(given.Column)
+		if err == nil {
+			err = d.setDefault(c, given.Default)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -193,19 +202,6 @@ func duplicateColumn(name string) error {
 	return sqlerr.New(sqlerr.DuplicateColumn, "Duplicate column name '%s'", name)
 }
 
-func (d *draft) setDefaults(given []grammar.ColumnDefault) error {
-	for _, g := range given {
-		i := d.PositionOf(g.Column)
-		if i < 0 {
-			return d.unknownColumn(g.Column)
-		}
-		if err := d.setDefault(&d.Columns[i], g.Default); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // dropColumn takes a column out of the table and its indexes, where an added column of its name takes its place.
 func (d *draft) dropColumn(id catalog.ColumnID) error {
 	c := *d.column(id)
@@ -236,7 +232,7 @@ func (d *draft) dropColumn(id catalog.ColumnID) error {
 	d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return len(index.Parts) == 0 })
 	// A check on this column alone goes with it.
 	d.Checks = slices.DeleteFunc(d.Checks, func(check catalog.Check) bool {
-		read := columnsRead(check.Expression)
+		read := d.columnsRead(check.Expression)
 		return len(read) == 1 && strings.EqualFold(read[0], c.Name)
 	})
 	return nil

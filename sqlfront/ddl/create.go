@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -135,7 +136,7 @@ func (s *statement) fill(t *catalog.Table, queried []catalog.Column, query ast.S
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, rows.Close(s.ctx)) }()
+	defer func() { err = cmp.Or(err, rows.Close(s.ctx)) }()
 	writer, lenient := write.NewWriter(s.session, s.compiler, t), !s.session.Variables().Strict
 	for count := 1; s.ctx.Err() == nil; count++ {
 		values, err := rows.Next(s.ctx)

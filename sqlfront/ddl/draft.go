@@ -19,6 +19,8 @@ type draft struct {
 	database *catalog.Database
 	// declaredNull marks the columns that the statement calls NULL, which a primary key then refuses.
 	declaredNull map[catalog.ColumnID]bool
+	// read remembers the columns that each expression reads.
+	read map[string][]string
 	// newIDs holds, by folded name, the ids of the columns that the statement adds.
 	newIDs map[string]catalog.ColumnID
 	// addedKeys names the foreign keys that the statement adds.
@@ -28,7 +30,7 @@ type draft struct {
 }
 
 func (s *statement) newDraft(database *catalog.Database, old *catalog.Table) *draft {
-	d := &draft{statement: s, Table: old.Clone(), old: old, database: database, declaredNull: map[catalog.ColumnID]bool{}}
+	d := &draft{statement: s, Table: old.Clone(), old: old, database: database, declaredNull: map[catalog.ColumnID]bool{}, read: map[string][]string{}}
 	if old.Keyless() {
 		d.Columns, d.Key = d.Columns[:len(d.Columns)-1], nil
 	}
@@ -66,7 +68,6 @@ func (d *draft) edit(n *grammar.AlterTable, queried ...catalog.Column) error {
 			}
 			return nil
 		},
-		func() error { return d.setDefaults(n.Defaults) },
 		func() error { return d.editFamilies(n) },
 		d.checkColumns,
 		d.checkDependencies,

@@ -83,9 +83,9 @@ func checkCondition(name string, e ast.Expr) error {
 }
 
 // columnsRead names, once each, the columns that a stored expression reads. Only one in parentheses can.
-func columnsRead(text string) (names []string) {
-	if !strings.HasPrefix(text, "(") {
-		return nil
+func (d *draft) columnsRead(text string) (names []string) {
+	if names, known := d.read[text]; known || !strings.HasPrefix(text, "(") {
+		return names
 	}
 	e, err := grammar.ParseExpression(text, grammar.Mode{})
 	if err != nil { // checkExpressions reports it
@@ -96,13 +96,14 @@ func columnsRead(text string) (names []string) {
 			names = append(names, column.Name.String())
 		}
 	})
+	d.read[text] = names
 	return names
 }
 
 // checkDependencies refuses to drop or rename a column that an expression which stays reads.
 func (d *draft) checkDependencies() error {
 	lost := func(text string) string {
-		for _, name := range columnsRead(text) {
+		for _, name := range d.columnsRead(text) {
 			if i := d.old.PositionOf(name); i >= 0 {
 				if id := d.old.Columns[i].ID; d.Position(id) < 0 || !strings.EqualFold(d.column(id).Name, name) {
 					return name
@@ -134,7 +135,7 @@ func (d *draft) checkDependencies() error {
 func (d *draft) checkExpressions() error {
 	var texts []string
 	for i, c := range d.Columns {
-		for _, name := range columnsRead(c.Generated) {
+		for _, name := range d.columnsRead(c.Generated) {
 			switch read := d.PositionOf(name); {
 			case read < 0:
 				return sqlerr.New(sqlerr.UnknownColumn, "Unknown column '%s' in 'generated column function'", name)
@@ -144,7 +145,7 @@ func (d *draft) checkExpressions() error {
 				return sqlerr.New(sqlerr.GeneratedAutoIncrement, "Generated column '%s' cannot refer to auto-increment column.", c.Name)
 			}
 		}
-		for _, name := range columnsRead(c.Default) {
+		for _, name := range d.columnsRead(c.Default) {
 			switch read := d.PositionOf(name); {
 			case read < 0:
 				return sqlerr.New(sqlerr.UnknownColumn, "Unknown column '%s' in 'default value expression'", name)
@@ -178,7 +179,7 @@ func (d *draft) checkExpressions() error {
 // derivedFrom describes a generated column or a check that the column is or feeds, if there is one.
 func (d *draft) derivedFrom(c *catalog.Column) string {
 	reads := func(text string) bool {
-		return slices.ContainsFunc(columnsRead(text), func(name string) bool { return strings.EqualFold(name, c.Name) })
+		return slices.ContainsFunc(d.columnsRead(text), func(name string) bool { return strings.EqualFold(name, c.Name) })
 	}
 	for _, other := range d.Columns {
 		if other.Generated != "" && (other.ID == c.ID || reads(other.Generated)) {

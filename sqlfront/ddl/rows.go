@@ -53,6 +53,8 @@ func (d *defaults) fill(row engine.Row, number int) (err error) {
 		case c.Default != "":
 			row[i], err = d.evaluate(c, d.expressions[i], row, number)
 		case c.Nullable:
+		case d.zeroes && isDate(&c.Type): // sql_mode may forbid this zero.
+			row[i], err = columns.Store(d.ctx, c, "0000-00-00", nil, number, !d.session.Variables().Strict)
 		case d.zeroes || !d.session.Variables().Strict:
 			row[i], err = columns.Zero(d.ctx, &c.Type)
 		default:

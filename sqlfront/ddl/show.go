@@ -1,174 +1,15 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/types"
-	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/catalog"
 	"cellar/sqlfront/describe"
 	"cellar/sqlfront/grammar"
 	"cellar/sqlfront/sys"
 )
-
-var textType = catalog.Type{Kind: catalog.KindVarChar, Length: 4096, Collation: catalog.DefaultCollation}
-
-func textColumns(names ...string) sql.Schema {
-	schema := make(sql.Schema, len(names))
-	for i, name := range names {
-		schema[i] = &sql.Column{Name: name, Type: textType.SQL(), Nullable: true}
-	}
-	return schema
-}
-
-func withType(schema sql.Schema, t sql.Type, names ...string) sql.Schema {
-	for _, name := range names {
-		schema[schema.IndexOfColName(name)].Type = t
-	}
-	return schema
-}
-
-var (
-	settingColumns    = []string{"character_set_client", "collation_connection", "Database Collation"}
-	showCreateColumns = map[grammar.Object]sql.Schema{
-		grammar.DatabaseObject:  textColumns("Database", "Create Database"),
-		grammar.TableObject:     textColumns("Table", "Create Table"),
-		grammar.ViewObject:      textColumns("View", "Create View", settingColumns[0], settingColumns[1]),
-		grammar.ProcedureObject: textColumns(slices.Concat([]string{"Procedure", "sql_mode", "Create Procedure"}, settingColumns)...),
-		grammar.TriggerObject: withType(textColumns(slices.Concat([]string{"Trigger", "sql_mode", "SQL Original Statement"}, settingColumns,
-			[]string{"Created"})...), types.Datetime, "Created"),
-	}
-	routineColumns = withType(textColumns(slices.Concat([]string{"Db", "Name", "Type", "Language", "Definer", "Modified", "Created", "Security_type",
-		"Comment"}, settingColumns)...), types.Datetime, "Modified", "Created")
-	listingColumns = map[grammar.Listing]sql.Schema{
-		grammar.ProcedureListing:  routineColumns,
-		grammar.FunctionListing:   routineColumns,
-		grammar.ColumnListing:     textColumns("Field", "Type", "Null", "Key", "Default", "Extra"),
-		grammar.FullColumnListing: textColumns("Field", "Type", "Collation", "Null", "Key", "Default", "Extra", "Privileges", "Comment"),
-		grammar.IndexListing: withType(textColumns("Table", "Non_unique", "Key_name", "Seq_in_index", "Column_name", "Collation", "Cardinality",
-			"Sub_part", "Packed", "Null", "Index_type", "Comment", "Index_comment", "Visible", "Expression"),
-			types.Int64, "Non_unique", "Seq_in_index", "Cardinality", "Sub_part"),
-		grammar.TableStatusListing: withType(withType(textColumns("Name", "Engine", "Version", "Row_format", "Rows", "Avg_row_length", "Data_length",
-			"Max_data_length", "Index_length", "Data_free", "Auto_increment", "Create_time", "Update_time", "Check_time", "Collation", "Checksum",
-			"Create_options", "Comment"),
-			types.Uint64, "Version", "Rows", "Avg_row_length", "Data_length", "Max_data_length", "Index_length", "Data_free", "Auto_increment", "Checksum"),
-			types.Datetime, "Create_time", "Update_time", "Check_time"),
-		grammar.TriggerListing: withType(textColumns(slices.Concat([]string{"Trigger", "Event", "Table", "Statement", "Timing", "Created", "sql_mode",
-			"Definer"}, settingColumns)...), types.Datetime, "Created"),
-	}
-)
-
-// requireVisible fails unless the account has some privilege in a database.
-func (s *statement) requireVisible(database string) error {
-	if !sys.Visible(s.privileges, database, "") {
-		return s.databaseDenied(database)
-	}
-	return nil
-}
-
-func (s *statement) visibleDatabase(name string) (*catalog.Database, error) {
-	if err := s.requireVisible(name); err != nil {
-		return nil, err
-	}
-	if isSystemDatabase(name) {
-		return &catalog.Database{Name: name, Collation: catalog.DefaultCollation.Name()}, nil
-	}
-	if d := s.engine.Catalog().Database(name); d != nil {
-		return d, nil
-	}
-	return nil, unknownDatabase(name)
-}
-
-func (s *statement) answer(row ...any) error {
-	s.result.Rows = append(s.result.Rows, row)
-	return nil
-}
-
-func (s *statement) showCreate(n *grammar.ShowCreate) error {
-	if n.Object == grammar.DatabaseObject {
-		d, err := s.visibleDatabase(n.Name.Name)
-		if err != nil {
-			return err
-		}
-		return s.answer(d.Name, describe.CreateDatabase(d, n.IfNotExists))
-	}
-	name, err := s.qualify(n.Name)
-	if err != nil {
-		return err
-	}
-	p := find(s.engine.Catalog(), name)
-	switch n.Object {
-	case grammar.TriggerObject:
-		return s.showCreateTrigger(p)
-	case grammar.ProcedureObject:
-		return s.showCreateProcedure(p)
-	}
-	if _, err := s.requireAny(name, "SHOW"); err != nil {
-		return err
-	}
-	if p.view != nil {
-		if _, err := s.require(name, sql.PrivilegeType_Select, sql.PrivilegeType_ShowView); err != nil {
-			return err
-		}
-		s.result.Schema = showCreateColumns[grammar.ViewObject]
-		return s.answer(p.view.Name, p.view.Statement, describe.ClientCharset, describe.ClientCollation)
-	}
-	t, err := s.describedTable(p)
-	if err != nil {
-		return err
-	}
-	if n.Object == grammar.ViewObject {
-		return p.isNot("VIEW")
-	}
-	var next uint64
-	if autoIncrementOf(t) >= 0 {
-		next = s.engine.PeekAutoIncrement(t)
-	}
-	return s.answer(t.Name, describe.CreateTable(s.ctx, cmp.Or(p.database, &catalog.Database{}), t, next))
-}
-
-func (s *statement) showCreateTrigger(p place) error {
-	trigger, _, err := s.findTrigger(s.engine.Catalog(), p.Name)
-	if err != nil {
-		return err
-	}
-	if trigger == nil {
-		return errNoTrigger
-	}
-	return s.answer(trigger.Name, trigger.SQLMode, trigger.Statement, describe.ClientCharset, describe.ClientCollation, p.database.Collation, describe.Created(trigger))
-}
-
-func (s *statement) showCreateProcedure(p place) error {
-	missing := noRoutine(grammar.ProcedureObject, p.Name.Name)
-	if p.database == nil {
-		return missing
-	}
-	procedures, err := sys.Procedures(s.ctx, s.privileges, p.database)
-	for _, procedure := range procedures {
-		if stored := procedure.Stored; strings.EqualFold(stored.Name, p.Name.Name) {
-			var text any
-			if procedure.Readable {
-				text = stored.Statement
-			}
-			return s.answer(stored.Name, stored.SQLMode, text, describe.ClientCharset, describe.ClientCollation, p.database.Collation)
-		}
-	}
-	return cmp.Or(err, missing)
-}
-
-// describedTable returns a table, or a likeness of whatever else a query can read under the name.
-func (s *statement) describedTable(p place) (*catalog.Table, error) {
-	if p.table != nil {
-		return p.table, nil
-	}
-	return sys.Describer(func(ctx *sql.Context, query ast.SelectStatement) (sql.Schema, error) {
-		return s.queries.Describe(ctx, query)
-	}).Likeness(s.ctx, s.engine.Catalog(), p.Name)
-}
 
 func (s *statement) show(n *grammar.Show) error {
 	if err := s.list(n); err != nil {
@@ -189,7 +30,7 @@ func (s *statement) list(n *grammar.Show) error {
 	switch n.Listing {
 	case grammar.ProcedureListing:
 		return s.showProcedures()
-	case grammar.FunctionListing: // None can be created.
+	case grammar.FunctionListing, grammar.EventListing: // None can be created.
 		return nil
 	}
 	name, err := s.qualify(n.Of)

@@ -177,6 +177,10 @@ func bytesPerCharacter(t *catalog.Type) int64 {
 
 func isLarge(t *catalog.Type) bool { return t.Kind == catalog.KindText || t.Kind == catalog.KindBlob }
 
+func isDate(t *catalog.Type) bool {
+	return t.Kind == catalog.KindDate || t.Kind == catalog.KindDatetime || t.Kind == catalog.KindTimestamp
+}
+
 func isString(t *catalog.Type) bool { return t.Kind.IsText() || t.Kind.IsBinary() }
 
 func memberType(column string, t catalog.Type, members []string) (catalog.Type, error) {

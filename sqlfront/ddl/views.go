@@ -22,6 +22,7 @@ func (s *statement) definition(name, text string) catalog.Definition {
 	value, _ := s.ctx.GetSessionVariable(s.ctx, "sql_mode")
 	sqlMode, _ := value.(string)
 	modes := slices.DeleteFunc(strings.Split(sqlMode, ","), func(mode string) bool { return mode == "NO_BACKSLASH_ESCAPES" })
+	slices.Sort(modes)
 	return catalog.Definition{Name: name, Statement: text, SQLMode: strings.Join(modes, ","), CreatedAt: s.engine.Now().Unix()}
 }
 

@@ -39,6 +39,12 @@ func (p *parser) phrase() {
 		p.lock()
 	case p.is(0, "USE", "IGNORE", "FORCE") && p.is(1, "INDEX", "KEY") && p.is(2, "(", "FOR"):
 		p.indexHints()
+	case p.startsNestedSchemaStatement():
+		p.nestSchemaStatement()
+	case p.is(0, "DELETE") && p.is(1, "FROM"):
+		p.deleteAlias()
+	case p.is(0, "DELETE") && p.is(1, "IGNORE"):
+		p.fail(unsupported("DELETE IGNORE"))
 	case p.is(0, "PARTITION") && !p.is(1, "BY"):
 		p.fail(unsupported("naming a partition"))
 	case p.is(-1, "INSERT", "REPLACE", "UPDATE", "DELETE") && p.acceptAny("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED") != "",
@@ -64,6 +70,9 @@ func (p *parser) phrase() {
 		p.replace(start, "'binary'")
 	case p.accept("SOUNDS", "LIKE"):
 		p.fail(unsupported(strings.ToUpper(p.spelling(-2) + " " + p.spelling(-1))))
+	case start == 0 && p.is(0, "USE") && p.isName(1): // vitess takes many names for keywords here
+		p.at += 2
+		p.replace(start, "USE "+QuoteName(p.nameAt(-1)))
 	case start == 0 && p.accept("DO"):
 		p.out.NoResult = true
 		p.replace(start, "SELECT")

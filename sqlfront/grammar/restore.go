@@ -15,6 +15,8 @@ func (p *parser) restore(s *source) {
 		switch node := node.(type) {
 		case *ast.Select:
 			node.Lock = p.restoredLock(node.Lock)
+		case *ast.Delete:
+			restoreAlias(node)
 		case *ast.SetOp:
 			node.Lock = p.restoredLock(node.Lock)
 		case *ast.AliasedExpr:

@@ -198,6 +198,7 @@ const (
 	TriggerListing
 	ProcedureListing
 	FunctionListing
+	EventListing
 )
 
 // Show lists the parts of a table or of a database, whose Of has no Name.

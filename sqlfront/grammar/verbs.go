@@ -151,6 +151,8 @@ func (p *parser) show() Schema {
 		s.Listing = TriggerListing
 	case p.accept("PROCEDURE", "STATUS"):
 		s.Listing = ProcedureListing
+	case p.accept("EVENTS"):
+		s.Listing = EventListing
 	case p.accept("FUNCTION", "STATUS"):
 		s.Listing = FunctionListing
 	default:
