@@ -10,13 +10,10 @@ import (
 	"time"
 )
 
-// phase is what the node is doing, in the words of /readyz.
-type phase string
-
-const (
-	phaseStarting phase = "starting: opening the data folder and replaying its log"
-	phaseReady    phase = "ready"
-	phaseStopping phase = "stopping"
+// What /readyz says before and after SQL is served.
+var (
+	errStarting = errors.New("starting: opening the data folder and replaying its log")
+	errStopping = errors.New("stopping")
 )
 
 // probeTimeout bounds how long an HTTP client may hold a connection without using it.
@@ -26,7 +23,7 @@ const probeTimeout = 10 * time.Second
 type probeServer struct {
 	http    *http.Server
 	address net.Addr
-	phase   atomic.Pointer[phase]
+	check   atomic.Pointer[func() error]
 }
 
 func serveProbes(address string, logger *slog.Logger) (*probeServer, error) {
@@ -35,7 +32,7 @@ func serveProbes(address string, logger *slog.Logger) (*probeServer, error) {
 		return nil, err
 	}
 	p := &probeServer{address: listener.Addr()}
-	p.enter(phaseStarting)
+	p.unready(errStarting)
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "ok") })
 	routes.HandleFunc("GET /readyz", p.readiness)
@@ -51,16 +48,19 @@ func serveProbes(address string, logger *slog.Logger) (*probeServer, error) {
 	return p, nil
 }
 
-func (p *probeServer) enter(next phase) { p.phase.Store(&next) }
+// readyWhile has the node be ready whenever check finds no fault.
+func (p *probeServer) readyWhile(check func() error) { p.check.Store(&check) }
+
+func (p *probeServer) unready(reason error) { p.readyWhile(func() error { return reason }) }
 
 func (p *probeServer) close() { _ = p.http.Close() } // The process is about to end.
 
 func (p *probeServer) readiness(w http.ResponseWriter, _ *http.Request) {
-	status, now := http.StatusOK, *p.phase.Load()
-	if now != phaseReady {
-		status = http.StatusServiceUnavailable
+	if err := (*p.check.Load())(); err != nil {
+		reply(w, http.StatusServiceUnavailable, err.Error())
+	} else {
+		reply(w, http.StatusOK, "ready")
 	}
-	reply(w, status, string(now))
 }
 
 func reply(w http.ResponseWriter, status int, text string) {

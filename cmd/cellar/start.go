@@ -97,7 +97,10 @@ func (c *startCommand) serve(ctx context.Context, db *engine.Engine, probes *pro
 	}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
-	probes.enter(phaseReady)
+	probes.readyWhile(func() error {
+		_, err := accounts.Exist(db) // Any read fails once the log has, as on a full disk.
+		return err
+	})
 	fmt.Printf("Cellar is ready.\n  data  %s\n  sql   %s\n  http  http://%s\nConnect with:\n  %s\n",
 		c.Data, listener.Addr(), probes.address, client.command())
 
@@ -106,7 +109,7 @@ func (c *startCommand) serve(ctx context.Context, db *engine.Engine, probes *pro
 	case <-ctx.Done():
 		logger.Info("stopping", "reason", context.Cause(ctx))
 	}
-	probes.enter(phaseStopping)
+	probes.unready(errStopping)
 	return errors.Join(err, server.Close())
 }
 

@@ -70,6 +70,8 @@ func TestReadinessSaysWhyNot(t *testing.T) {
 	url := "http://" + probes.address.String()
 	expectProbe(t, url+"/healthz", http.StatusOK, "ok")
 	expectProbe(t, url+"/readyz", http.StatusServiceUnavailable, "starting")
+	probes.readyWhile(func() error { return syscall.ENOSPC })
+	expectProbe(t, url+"/readyz", http.StatusServiceUnavailable, "no space left")
 }
 
 func TestALaterStartKeepsThePasswordAndTheCertificate(t *testing.T) {
