@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,10 @@ import (
 func TestEverySuiteRunsOnSmallTables(t *testing.T) {
 	if runtime.GOOS != "linux" || testing.Short() {
 		t.Skip("it needs Linux, and builds both programs")
+	}
+	// Go's cache of test results sees the folders that a test reads, but not those that a child builds from.
+	if err := filepath.WalkDir("../..", func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+		t.Fatal(err)
 	}
 	programs := t.TempDir()
 	if _, err := child.Run(t.Context(), "go", "build", "-tags", "gms_pure_go", "-ldflags=-s", "-o", programs, ".", "../cellar"); err != nil {
