@@ -100,7 +100,7 @@ func TestConnectionsPastTheLimitAreToldSo(t *testing.T) {
 	if err := f.open("cached:"+password, "").Ping(); err != nil {
 		t.Fatal(err)
 	}
-	if err := f.open("cached:"+password, "").Ping(); errorNumber(err) != 1040 {
+	if err := f.open("cached:"+password, "").Ping(); err == nil || err.Error() != "Error 1040: Too many connections" {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -6,12 +6,15 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/tls"
+	"encoding/binary"
 	"errors"
 	"log/slog"
 	"net"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/dolthub/vitess/go/mysql"
 )
 
 // Options configure a Server. Version, Authenticator and NewHandler are required.
@@ -162,10 +165,11 @@ func (s *Server) forget(c *Conn) {
 	delete(s.conns, c.id)
 }
 
-// refuse sends an error in place of the greeting.
-func refuse(conn net.Conn, err error) {
+// refuse sends an error in place of the greeting. It has no SQL state, since the client has not yet
+// said that it reads one, and would print it as part of the message.
+func refuse(conn net.Conn, err *mysql.SQLError) {
 	w := Writer{out: conn}
-	w.fail(err)
+	w.endPacket(append(binary.LittleEndian.AppendUint16(append(w.beginPacket(), markError), uint16(err.Num)), err.Message...))
 	_ = conn.SetWriteDeadline(time.Now().Add(time.Second))
 	_ = w.flush()
 	_ = conn.Close()
