@@ -36,7 +36,7 @@ func (p *provider) catalog(ctx *sql.Context) *catalog.Catalog {
 
 func (p *provider) Database(ctx *sql.Context, name string) (sql.Database, error) {
 	if strings.EqualFold(name, sys.Name) {
-		return p.sys, nil
+		return sys.OpenedTo(ctx, p.sys), nil
 	}
 	if d := p.catalog(ctx).Database(name); d != nil {
 		return &database{p, d}, nil
@@ -119,6 +119,12 @@ func (b *binding) open(ctx *sql.Context, t *table) error {
 	t.supplied, b.Supplied = b.Supplied, nil
 	_, inserts := b.Statement.AST.(*ast.Insert)
 	t.describe(b.writes, b.usage.Generation() && t.supplied == nil && (!inserts || !r.written))
+	if v := s.Variables(); inserts && r.written && v.NoAutoValueOnZero && !v.Strict {
+		// This is the mode of a dump, and MariaDB's hold the values of generated columns. They are computed again.
+		for _, column := range t.schema {
+			column.Generated = nil
+		}
+	}
 	if err := t.takeHints(r.hints); err != nil {
 		return err
 	}
@@ -157,6 +163,7 @@ func (d *database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDef
 		if b.views++; b.views > maxViews {
 			return sql.ViewDefinition{}, false, sqlerr.New(sqlerr.ViewRecursion, "`%s`.`%s` contains view recursion", d.Name(), name)
 		}
+		b.viewDatabase = d.Name()
 		if b.reference.alone && strings.EqualFold(b.reference.name, name) {
 			return sql.ViewDefinition{}, false, sqlerr.Unsupported("writing through a view")
 		}

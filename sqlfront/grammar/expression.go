@@ -100,7 +100,11 @@ func formatExpression(buf *ast.TrackedBuffer, node ast.SQLNode) {
 			e.Format(buf)
 		}
 	case *ast.FuncExpr:
-		buf.WriteString(e.Name.Lowered() + "(")
+		name := e.Name.Lowered()
+		if strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf || !isPlainWordByte(byte(r)) }) {
+			name = QuoteName(name)
+		}
+		buf.WriteString(name + "(")
 		for i, argument := range e.Exprs {
 			if i > 0 {
 				buf.WriteByte(',')
@@ -114,6 +118,10 @@ func formatExpression(buf *ast.TrackedBuffer, node ast.SQLNode) {
 		}
 		buf.WriteByte(')')
 	case *ast.ComparisonExpr:
+		if call, ok := e.Right.(*ast.FuncExpr); ok && call.Name.Lowered() == MemberOf && len(call.Exprs) == 1 {
+			buf.Myprintf("(%v member of (%v))", e.Left, call.Exprs[0])
+			return
+		}
 		spelled := *e
 		if e.Operator == ast.NotEqualStr {
 			spelled.Operator = "<>"

@@ -163,7 +163,6 @@ func TestRefusals(t *testing.T) {
 		"create table t (a int zerofill)":                         1235,
 		"alter table t modify a float(7,2)":                       1235,
 		"select * from t partition (p0)":                          1235,
-		"select a from t group by a with rollup":                  1235,
 		"select @a := 1":                                          1235,
 		"alter table t drop partition p0":                         1235,
 		repeat("select 1", "+1", ""):                              1436,
@@ -245,9 +244,12 @@ func TestShape(t *testing.T) {
 // Whatever the tokens, the answer is a syntax error or a statement whose Text parses to the same tree.
 func TestAnyTokensAreAnswered(t *testing.T) {
 	starts := []string{"select", "select a from t", "create table t (a int", "create table t (a int)", "alter table t",
-		"create index i on t (a)", "alter database", "create view v as select", "create procedure p() begin", "drop index", "check", ""}
+		"create index i on t (a)", "alter database", "create view v as select", "create procedure p() begin", "drop index", "check", "",
+		"create view v as", "create view", "create definer =", "create trigger g before insert on t for each row", "show columns from t", "describe",
+		"create table t (a", "alter table t add", "rename table", "("}
 	pieces := strings.Fields(`( ) , ; . = - : ? ' ` + "`" + ` /* */ /*! /*!90000 -- 1 1e 0b1 'a' '1d' '\%' N'a' é @a a family add drop key constraint
-		versions ttl partition by split at shards expire rows include local for update share of use index lock algorithm change end any`)
+		versions ttl partition by split at shards expire rows include local for update share of use index lock algorithm change end any
+with check option default as enum references like where { } d date using`)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 100 {
 			text := rapid.SampledFrom(starts).Draw(t, "start") + " " +

@@ -77,7 +77,7 @@ func (p *parser) respell() (text string, ok bool) {
 		if touches && p.is(0, "N") && p.spelling(1)[0] == '\'' {
 			return " ", true
 		}
-		if isDigit(spelling[0]) || strings.ContainsFunc(spelling, func(r rune) bool { return r == '$' || r >= 0x80 }) {
+		if isDigit(spelling[0]) || p.isMistakenName() || strings.ContainsFunc(spelling, func(r rune) bool { return r == '$' || r >= 0x80 }) {
 			return "`" + spelling + "`", true
 		}
 	case stringToken:
