@@ -112,6 +112,9 @@ func (e *Engine) Now() time.Time { return time.Unix(0, int64(e.node.Now())) }
 // LockWaits returns how many transactions wait for a lock.
 func (e *Engine) LockWaits() int { return e.node.LockWaits() }
 
+// Err says why a shard is out of service, if one is.
+func (e *Engine) Err() error { return e.node.Err() }
+
 // CheckFiles flushes the shards and verifies their files.
 func (e *Engine) CheckFiles() error { return e.node.Check() }
 

@@ -187,6 +187,14 @@ func (f *fixture) expect(txn *engine.Txn, scan engine.Scan, want string) {
 	}
 }
 
+// expectNow is expect in a transaction of its own.
+func (f *fixture) expectNow(scan engine.Scan, want string) {
+	f.t.Helper()
+	txn := f.NewTxn()
+	defer txn.Rollback()
+	f.expect(txn, scan, want)
+}
+
 // background starts work, and returns once it waits for a lock. The result waits for its end.
 func (f *fixture) background(work func() error) func() error {
 	before, done := f.LockWaits(), make(chan error, 1)

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -18,6 +19,9 @@ import (
 // from the last row that it returned. A scan by index cannot, since rows move within an index and
 // it would miss those that moved behind it. It keeps its snapshot, in which each row has one entry,
 // and judges each row by where it is now.
+//
+// A candidate that is gone may have been given another key, anywhere in the scan. Where order does
+// not count, the scan then makes one more pass, for the rows that it has not returned.
 type lockingState struct {
 	// returned is where the last row was found.
 	returned position
@@ -28,36 +32,77 @@ type lockingState struct {
 	pending, ended bool
 	// lockedAbsent is set once the unique values that no row has are locked.
 	lockedAbsent bool
+
+	// lost is set if a candidate of this pass was gone. taken holds the keys of the rows that the
+	// pass has returned, each after its length, and earlier those of the passes before.
+	lost    bool
+	taken   []byte
+	earlier map[string]bool
 }
 
 type postponedRow struct{ entry, rowKey []byte }
 
-func (s *lockingState) reset() { *s = lockingState{returned: position{key: s.returned.key[:0]}} }
+func (s *lockingState) reset() {
+	*s = lockingState{returned: position{key: s.returned.key[:0]}, taken: s.taken[:0:min(cap(s.taken), keptBytes)]}
+}
 
 func (c *Cursor) nextLocked(ctx context.Context) (bool, error) {
+	s, next := &c.locking, c.nextLockedByKey
 	if c.index != nil {
-		return c.nextLockedByIndex(ctx)
+		next = c.nextLockedByIndex
 	}
-	k := &c.keys
-	found, err := k.next(ctx)
-	for found && err == nil {
-		var locked, waited bool
-		if locked, waited, err = c.lock(ctx, c.rows.anchorKey(k.key)); err != nil {
-			break
+	for {
+		found, err := next(ctx)
+		if found && c.scan.Unordered {
+			s.taken = append(binary.BigEndian.AppendUint16(s.taken, uint16(len(c.rows.key))), c.rows.key...)
 		}
-		if waited && !k.unread {
-			found, err = k.resume(ctx, &c.locking.returned, c.txn.cells.Snapshot())
-			continue
+		if found || err != nil || !s.lost || !c.scan.Unordered {
+			return found, err
 		}
-		if locked {
-			if found, err = c.fetchLocked(ctx, k.key); found || err != nil {
-				k.mark(&c.locking.returned)
-				break
-			}
+		if s.earlier == nil {
+			s.earlier = map[string]bool{}
 		}
-		found, err = k.next(ctx)
+		for rest := s.taken; len(rest) > 0; {
+			end := 2 + int(binary.BigEndian.Uint16(rest))
+			s.earlier[string(rest[2:end])], rest = true, rest[end:]
+		}
+		if err := c.restart(ctx); err != nil {
+			return false, err
+		}
 	}
-	return found, err
+}
+
+func (c *Cursor) nextLockedByKey(ctx context.Context) (bool, error) {
+	s, k := &c.locking, &c.keys
+	for more, err := k.next(ctx); ; {
+		if !more || err != nil {
+			return false, err
+		}
+		found, gone, waited, failure := c.lockRow(ctx, k.key)
+		switch s.lost = s.lost || gone && !k.unread; {
+		case failure != nil:
+			return false, failure
+		case (waited || gone) && !k.unread:
+			more, err = k.resume(ctx, &s.returned, c.txn.cells.Snapshot())
+		case found:
+			k.mark(&s.returned)
+			return true, nil
+		default:
+			more, err = k.next(ctx)
+		}
+	}
+}
+
+// lockRow locks and reads a candidate, unless it is to be passed over.
+func (c *Cursor) lockRow(ctx context.Context, rowKey []byte) (found, gone, waited bool, err error) {
+	if c.locking.earlier[string(rowKey)] {
+		return false, false, false, nil
+	}
+	locked, waited, err := c.lock(ctx, c.rows.anchorKey(rowKey))
+	if locked {
+		found, err = c.fetchLocked(ctx, rowKey)
+	}
+	return found, locked && !c.rows.leading.Found && !c.rows.leading.Own, waited, err
 }
 
 func (c *Cursor) lock(ctx context.Context, key []byte) (locked, waited bool, err error) {
@@ -125,17 +170,13 @@ func (c *Cursor) nextLockedByIndex(ctx context.Context) (found bool, err error) 
 func (c *Cursor) judgeEntry(ctx context.Context) (bool, error) {
 	s, k := &c.locking, &c.keys
 	c.rowKey = indexes.AppendRowKey(c.rowKey[:0], k.key, k.value)
-	locked, _, err := c.lock(ctx, c.rows.anchorKey(c.rowKey))
-	if !locked {
-		return false, err
-	}
-	found, err := c.fetchLocked(ctx, c.rowKey)
-	switch {
+	found, gone, _, err := c.lockRow(ctx, c.rowKey)
+	switch s.lost = s.lost || gone; {
 	case err != nil:
 		return false, err
 	case found && bytes.Equal(c.currentEntry(), k.key):
 		return true, nil
-	case !s.any && (!c.rows.leading.Found || c.rows.leading.At > k.view.At):
+	case !s.any && (gone || found && c.rows.leading.At > k.view.At):
 		// The row has gone or moved, and another may have taken its place.
 		return false, c.restart(ctx)
 	case !found || !k.intervals.contains(c.currentEntry()):
@@ -163,11 +204,14 @@ func (c *Cursor) lockAbsent(ctx context.Context) error {
 	return c.restart(ctx)
 }
 
-// restart begins a scan by index again, as of now. It has returned nothing yet.
+// restart begins a pass, as of now.
 func (c *Cursor) restart(ctx context.Context) error {
 	w := c.keys.walk
 	w.view.At = c.txn.cells.Snapshot()
 	c.keys.start(w)
-	c.locking = lockingState{lockedAbsent: c.locking.lockedAbsent}
+	c.locking = lockingState{lockedAbsent: c.locking.lockedAbsent, earlier: c.locking.earlier}
+	if c.index == nil {
+		return nil
+	}
 	return c.index.Await(ctx, c.txn.engine.node, w.view.At)
 }

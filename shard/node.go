@@ -124,6 +124,9 @@ func (n *Node) Stamp() keys.Timestamp { return n.oracle.Commit() }
 // LockWaits returns how many transactions wait for a lock.
 func (n *Node) LockWaits() int { return n.host.LockWaits() }
 
+// Err says why a shard is out of service, if one is.
+func (n *Node) Err() error { return n.eachReplica((*replica.Replica).Err) }
+
 // Flush moves every commit so far from the write buffers to the files.
 func (n *Node) Flush() error { return n.eachReplica((*replica.Replica).Flush) }
 

@@ -97,10 +97,7 @@ func (c *startCommand) serve(ctx context.Context, db *engine.Engine, probes *pro
 	}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
-	probes.readyWhile(func() error {
-		_, err := accounts.Exist(db) // Any read fails once the log has, as on a full disk.
-		return err
-	})
+	probes.readyWhile(db.Err)
 	fmt.Printf("Cellar is ready.\n  data  %s\n  sql   %s\n  http  http://%s\nConnect with:\n  %s\n",
 		c.Data, listener.Addr(), probes.address, client.command())
 

@@ -95,8 +95,8 @@ func (r *Replica) Commit(ctx context.Context, writes []byte, urgent bool) (keys.
 
 // validate refuses what could not be applied, so that it never enters the log.
 func (r *Replica) validate(writes []byte) error {
-	if failure := r.failure.Load(); failure != nil {
-		return *failure
+	if err := r.Err(); err != nil {
+		return err
 	}
 	reader := ops.Read(writes)
 	for reader.Next() {

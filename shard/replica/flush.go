@@ -144,8 +144,8 @@ func (r *Replica) Flush() error {
 func (r *Replica) freeze() error {
 	r.host.roundMu.Lock()
 	defer r.host.roundMu.Unlock()
-	if failure := r.failure.Load(); failure != nil {
-		return *failure
+	if err := r.Err(); err != nil {
+		return err
 	}
 	status := r.raft.BasicStatus()
 	s := state{

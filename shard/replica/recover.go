@@ -122,8 +122,8 @@ func (r *Replica) campaign() (err error) {
 
 // checkLeading confirms that the replica may serve: it leads, and has applied an entry of its own term.
 func (r *Replica) checkLeading() error {
-	if failure := r.failure.Load(); failure != nil {
-		return *failure
+	if err := r.Err(); err != nil {
+		return err
 	}
 	if status := r.raft.BasicStatus(); status.RaftState != raft.StateLeader || r.applied.Term != status.GetTerm() {
 		return fmt.Errorf("shard %d has no leader", r.descriptor.ID)

@@ -117,13 +117,21 @@ func (r *Replica) afterRead(at keys.Timestamp, err error) error {
 	if errors.Is(err, store.ErrDamaged) {
 		r.fail(err)
 	}
-	if failure := r.failure.Load(); failure != nil {
-		return *failure
+	if err := r.Err(); err != nil {
+		return err
 	}
 	if uint64(at) < r.horizon.Load() {
 		return ErrBelowHorizon
 	}
 	return err
+}
+
+// Err says why the replica is out of service, if it is.
+func (r *Replica) Err() error {
+	if failure := r.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
 }
 
 // fail takes the replica out of service, after a fault that is its own and not the request's.
