@@ -1,6 +1,7 @@
 package sqlfront
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,9 @@ func (c *connection) execute(ctx *sql.Context, r request) (_ outcome, err error)
 	defer c.recoverInto(&err, r.Statement)
 	switch s := r.AST.(type) {
 	case ast.SelectStatement:
+		if s.GetInto() != nil && len(s.GetInto().Variables) > 0 {
+			return c.selectInto(ctx, r, s)
+		}
 		return c.selectRows(ctx, r, s)
 	case *ast.Insert, *ast.Update, *ast.Delete:
 		return c.write(ctx, r)
@@ -128,7 +132,7 @@ func (c *connection) control(ctx *sql.Context, statement *grammar.Statement) err
 		delete(c.named, strings.ToLower(s.Name))
 		return err
 	}
-	words := strings.Fields(strings.ToUpper(statement.Text))
+	words := strings.Fields(strings.ToUpper(cmp.Or(statement.Text, ast.String(statement.AST))))
 	return sqlerr.Unsupported(strings.Join(words[:min(len(words), 2)], " "))
 }
 

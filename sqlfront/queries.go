@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
-	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/types"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
@@ -95,19 +94,23 @@ func (c *connection) read(ctx *sql.Context, r request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if _, into := planned.Node.(*plan.Into); !into && !r.NoResult {
-		return c.send(ctx, r.reply, planned.Node.Schema(ctx), rows)
+	if r.NoResult {
+		_, err = drain(ctx, rows, func(sql.Row) error { return nil })
+		return outcome{}, err
 	}
-	var result outcome
-	_, err = drain(ctx, rows, func(row sql.Row) error {
-		if ok, isOK := row[0].(types.OkResult); isOK {
-			if result.affected = ok.RowsAffected; ok.RowsAffected == 0 {
-				sqlerr.Warn(c.session, programs.ErrNoData)
-			}
-		}
-		return nil
-	})
-	return result, err
+	return c.send(ctx, r.reply, planned.Node.Schema(ctx), rows)
+}
+
+// selectInto keeps the types of the values, which the library would guess at.
+func (c *connection) selectInto(ctx *sql.Context, r request, query ast.SelectStatement) (outcome, error) {
+	var result keptRows
+	bare := *r.Statement
+	bare.AST = programs.WithoutInto(query)
+	r.Statement, r.reply = &bare, reply{kept: &result, window: &window{count: 2}}
+	if _, err := c.read(ctx, r); err != nil {
+		return outcome{}, err
+	}
+	return outcome{affected: uint64(len(result.rows))}, programs.Into(ctx, query.GetInto(), result.schema, result.rows)
 }
 
 func (c *connection) explain(ctx *sql.Context, r request, explain *ast.Explain) (outcome, error) {

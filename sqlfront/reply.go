@@ -3,6 +3,7 @@ package sqlfront
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -95,7 +96,7 @@ func drain(ctx *sql.Context, rows sql.RowIter, take func(sql.Row) error) (count 
 			err = cmp.Or(take(row), context.Cause(ctx))
 		}
 	}
-	if closeErr := rows.Close(ctx); err == io.EOF {
+	if closeErr := rows.Close(ctx); errors.Is(err, io.EOF) {
 		err = closeErr
 	}
 	return count, err

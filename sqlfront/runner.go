@@ -20,27 +20,13 @@ type programRunner struct {
 }
 
 func (p *programRunner) Execute(ctx *sql.Context, tree ast.Statement) error {
-	statement, err := statementOf(tree)
+	statement, err := grammar.Nested(tree, p.session.Variables().Grammar)
 	if err != nil {
 		return err
 	}
 	err = p.runNested(ctx, statement, reply{w: p.reply.w, inProgram: true})
 	p.affected = uint64(max(ctx.GetLastQueryInfo().RowCount.Load(), 0))
 	return err
-}
-
-// statementOf reads again the schema changes whose trees hold all that was written.
-func statementOf(tree ast.Statement) (*grammar.Statement, error) {
-	switch s := tree.(type) {
-	case *ast.DDL:
-		if s.Action == ast.TruncateStr || s.Action == ast.DropStr && len(s.FromTables) > 0 {
-			return grammar.Parse(ast.String(s), grammar.Mode{})
-		}
-	case *ast.AlterTable, *ast.DBDDL:
-	default:
-		return &grammar.Statement{AST: tree}, nil
-	}
-	return nil, sqlerr.Unsupported("this schema change in a stored program, other than through PREPARE")
 }
 
 func (p *programRunner) Select(ctx *sql.Context, query ast.SelectStatement) (sql.Schema, []sql.Row, error) {

@@ -34,11 +34,34 @@ func (c *connection) set(ctx *sql.Context, r request, s *ast.Set) error {
 	} else if err != nil {
 		return err
 	}
-	if err := c.allowSettings(ctx, planned.Node.(*plan.Set)); err != nil {
+	set := planned.Node.(*plan.Set)
+	if err := c.allowSettings(ctx, set); err != nil {
 		return err
 	}
+	// Every value is found before any variable changes.
+	values := make([]*expression.Literal, len(set.Exprs))
+	for i, e := range set.Exprs {
+		right := e.(*expression.SetField).RightChild
+		value, err := right.Eval(ctx, nil)
+		if err != nil {
+			return err
+		}
+		values[i] = expression.NewLiteral(value, right.Type(ctx))
+	}
 	defer c.applySettings()
-	rows, err := c.planner.Build(ctx, planned.Node, nil)
+	for i, e := range set.Exprs {
+		if err := c.assign(ctx, e.(*expression.SetField).LeftChild, values[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *connection) assign(ctx *sql.Context, variable sql.Expression, value *expression.Literal) error {
+	if user, ok := variable.(*expression.UserVar); ok {
+		return ctx.SetUserVariable(ctx, user.Name, value.Value(), value.Type(ctx))
+	}
+	rows, err := c.planner.Build(ctx, plan.NewSet([]sql.Expression{expression.NewSetField(variable, value)}), nil)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/mysql_db"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
+	"cellar/engine"
 	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
 	"cellar/sqlfront/sys"
@@ -37,16 +38,22 @@ func (a authorizer) HandleAuth(ctx *sql.Context, state sql.AuthorizationQuerySta
 	if owner != nil {
 		name = owner.Name
 	}
-	if b := bindingOf(ctx); b != nil {
-		outer := b.reference
-		if b.reference = *r; r.view != nil && r.lock == 0 {
-			b.reference.locking = outer.locking
-		}
-		if owner != nil && r.privileges[0] == sql.PrivilegeType_Insert {
-			b.overwriteDenied = a.require(ctx, database, name, sql.PrivilegeType_Update)
-		}
+	b, denied := bindingOf(ctx), a.require(ctx, database, name, r.privileges...)
+	if b == nil {
+		return denied
 	}
-	return a.require(ctx, database, name, r.privileges...)
+	outer := b.reference
+	if b.reference = *r; r.view != nil && r.lock == engine.NoLock {
+		b.reference.locking = outer.locking
+	}
+	if owner != nil && r.privileges[0] == sql.PrivilegeType_Insert {
+		b.overwriteDenied = a.require(ctx, database, name, sql.PrivilegeType_Update)
+	}
+	// Only a stored database passes a refusal on later.
+	if r.maybeCommon && session.Of(ctx).Txn.Catalog().Database(database) != nil {
+		b.reference.denied, denied = denied, nil
+	}
+	return denied
 }
 
 func (a authorizer) require(ctx *sql.Context, database, table string, privileges ...sql.PrivilegeType) error {

@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/analyzer"
@@ -15,12 +14,6 @@ import (
 	"cellar/sqlfront/scalar"
 	"cellar/sqlfront/write"
 )
-
-// volatileFunctions give a new value, or have an effect, each time they are called.
-var volatileFunctions = []string{
-	"rand", "uuid", "uuid_short", "random_bytes", "sysdate", "sleep", "benchmark",
-	"get_lock", "release_lock", "release_all_locks", "is_free_lock", "is_used_lock",
-}
 
 // source is a stored table as the filters just above it see it.
 type source struct {
@@ -229,10 +222,8 @@ func (s *source) classify(e sql.Expression) (constant, deferred bool) {
 			return !e.Correlated().Empty() || e.Volatile()
 		case *expression.BindVar, *expression.ProcedureParam:
 			deferred = true
-		case expression.Tuple:
+		case expression.Tuple, volatile:
 			return true
-		case sql.FunctionExpression:
-			return slices.Contains(volatileFunctions, strings.ToLower(e.FunctionName()))
 		}
 		return false
 	})

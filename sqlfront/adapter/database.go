@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/dolthub/go-mysql-server/sql"
+	"github.com/dolthub/go-mysql-server/sql/expression/function"
 	ast "github.com/dolthub/vitess/go/vt/sqlparser"
 
 	"cellar/catalog"
 	"cellar/engine"
 	"cellar/sqlfront/columns"
-	"cellar/sqlfront/repair"
 	"cellar/sqlfront/session"
 	"cellar/sqlfront/sqlerr"
 	"cellar/sqlfront/sys"
@@ -23,8 +23,9 @@ const maxViews = 1000
 
 // provider finds databases in the catalog that the session's transaction sees.
 type provider struct {
-	engine *engine.Engine
-	sys    sql.Database
+	engine    *engine.Engine
+	sys       sql.Database
+	functions function.Registry
 }
 
 func (p *provider) catalog(ctx *sql.Context) *catalog.Catalog {
@@ -42,10 +43,6 @@ func (p *provider) Database(ctx *sql.Context, name string) (sql.Database, error)
 		return &database{p, d}, nil
 	}
 	return nil, sql.ErrDatabaseNotFound.New(name)
-}
-
-func (*provider) Function(_ *sql.Context, _, name string) (sql.Function, bool) {
-	return repair.Function(name)
 }
 
 func (p *provider) HasDatabase(ctx *sql.Context, name string) bool {
@@ -155,6 +152,10 @@ func findDefinition(definitions []catalog.Definition, name string) int {
 }
 
 func (d *database) GetViewDefinition(ctx *sql.Context, name string) (sql.ViewDefinition, bool, error) {
+	// The library asks this first about every name that is not that of a common table expression.
+	if b := bindingOf(ctx); b != nil && b.reference.denied != nil {
+		return sql.ViewDefinition{}, false, b.reference.denied
+	}
 	i := findDefinition(d.descriptor.Views, name)
 	if i < 0 {
 		return sql.ViewDefinition{}, false, nil

@@ -3,7 +3,6 @@ package adapter
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -12,6 +11,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"cellar/engine"
+	"cellar/sqlfront/columns"
+	"cellar/sqlfront/write"
 )
 
 // Explanation is a plan as EXPLAIN shows it.
@@ -76,7 +77,7 @@ func (e *Explanation) visit(ctx *sql.Context, node sql.Node, at place) error {
 		return e.visit(ctx, n.Child, at)
 	case sql.TableNode:
 		if t, ok := n.UnderlyingTable().(*table); ok {
-			e.addTable(t, n, at)
+			e.addTable(ctx, t, n, at)
 			return nil
 		}
 	case *plan.Filter:
@@ -123,13 +124,19 @@ func (e *Explanation) addLine(at place, text string) {
 	e.Tree = append(e.Tree, strings.Repeat("    ", at.depth)+"-> "+text)
 }
 
-func (e *Explanation) addTable(t *table, node sql.TableNode, at place) {
+func (e *Explanation) addTable(ctx *sql.Context, t *table, node sql.TableNode, at place) {
 	a := t.access
 	lookup, joined := node.(*plan.IndexedTableAccess)
 	if joined {
-		equal := slices.Repeat([][]byte{{}}, len(lookup.Expressions()))
-		a = &access{index: lookup.Index().(*index), ranges: []engine.Range{{Equal: equal}}}
-		a.share = a.index.shareOf(a.ranges[0])
+		i, b := lookup.Index().(*index), box{}
+		for part := range lookup.Expressions() {
+			// Any value shows the shape of the read.
+			zero, _ := columns.Zero(ctx, &i.column(part).Type)
+			if b[i.position(part)] = []interval{point(zero)}; t.cells && i.position(part) == t.cellPosition(write.FamilyColumn) {
+				delete(b, i.position(part))
+			}
+		}
+		a = i.lookupOf(b)
 	} else if a == nil {
 		a = &access{index: t.rowKey(), share: 1}
 	}

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"errors"
 	"io"
 
 	"github.com/dolthub/go-mysql-server/sql"
@@ -44,7 +45,7 @@ func (it *groupIter) gather(ctx *sql.Context) error {
 	keyType := key.Type(ctx)
 	for {
 		row, err := it.source.Next(ctx)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return it.Close(ctx)
 		} else if err != nil {
 			return err

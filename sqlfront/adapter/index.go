@@ -9,6 +9,7 @@ import (
 
 	"cellar/catalog"
 	"cellar/engine"
+	"cellar/sqlfront/write"
 )
 
 // index is the row key or a secondary index. It claims no order, which keeps the library from
@@ -54,7 +55,18 @@ func (i *index) allowed() bool {
 func (t *table) GetIndexes(*sql.Context) ([]sql.Index, error) {
 	var all []sql.Index
 	for _, i := range t.indexes() {
-		all = append(all, i)
+		if !t.cells {
+			all = append(all, i)
+			continue
+		}
+		// A join can seek within each row, whether or not it gives the family.
+		part := func(column int) catalog.KeyPart {
+			return catalog.KeyPart{Column: t.shape.Columns[t.cellPosition(column)].ID}
+		}
+		family, qualifier := part(write.FamilyColumn), part(write.QualifierColumn)
+		all = append(all,
+			&index{table: t, parts: append(slices.Clip(i.parts), family, qualifier)},
+			&index{table: t, parts: append(slices.Clip(i.parts), qualifier)})
 	}
 	return all, nil
 }

@@ -11,7 +11,6 @@ import (
 type interval struct{ low, high engine.Bound }
 
 var (
-	fromNull  = engine.Bound{Kind: engine.Included}
 	afterNull = engine.Bound{Kind: engine.Excluded}
 	unbounded = engine.Bound{Kind: engine.Unbounded}
 )

@@ -108,12 +108,22 @@ func (p *Planner) lookup(ctx *sql.Context, n *plan.IndexedTableAccess, t *table,
 		}
 		checks = append(checks, check)
 	}
-	rows, err := t.rows(ctx, i.accessTo([]box{b}))
+	rows, err := t.rows(ctx, i.lookupOf(b))
 	if err != nil || checks == nil {
 		return rows, err
 	}
 	check, err := p.Compiler.Repair(ctx, expression.JoinAnd(checks...))
 	return plan.NewFilterIter(check, rows), err
+}
+
+// lookupOf returns the read of the rows in b, which fixes the index's leading columns.
+func (i *index) lookupOf(b box) *access {
+	t := i.table
+	if !t.cells {
+		return i.accessTo([]box{b})
+	}
+	b.and(t.shape, t.allRows())
+	return t.chooseAccess(conditions{box: b}, anyIndex)
 }
 
 // known is an expression that has been evaluated. It keeps its type and its claim to a collation.

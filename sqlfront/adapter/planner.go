@@ -44,15 +44,16 @@ var unwantedRules = []string{
 // NewPlanner returns a planner of statements over e's tables.
 func NewPlanner(e *engine.Engine) *Planner {
 	p := &Planner{Compiler: columns.NewCompiler(), NamedLocks: sql.NewLockSubsystem()}
+	functions := function.NewRegistry()
+	for _, f := range function.GetLockingFuncs(sql.NewEmptyContext(), p.NamedLocks) {
+		functions[f.FunctionName()] = f
+	}
+	functions["version"] = sql.NewFunction0("version", func(*sql.Context) sql.Expression { return expression.NewLiteral(session.Version, types.Text) })
 	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: repair.Parser{Parser: parser{grammar.Parser{}}}}}
-	a := analyzer.NewBuilder(&provider{engine: e, sys: sys.Database(e)}).AddOverrides(overrides).Build()
+	a := analyzer.NewBuilder(&provider{engine: e, sys: sys.Database(e), functions: functions}).AddOverrides(overrides).Build()
+	repair.Analyzer(a)
 	for _, batch := range a.Batches {
 		batch.Rules = slices.DeleteFunc(slices.Clone(batch.Rules), func(r analyzer.Rule) bool { return slices.Contains(unwantedRules, r.Id.String()) })
-		for i, rule := range batch.Rules {
-			if rule.Id.String() == "validateGroupBy" {
-				batch.Rules[i].Apply = ignoringConstants(rule.Apply)
-			}
-		}
 		if i := slices.IndexFunc(batch.Rules, func(r analyzer.Rule) bool { return r.Id.String() == "optimizeJoins" }); i >= 0 {
 			batch.Rules = slices.Insert(batch.Rules, i, analyzer.Rule{Id: batch.Rules[i].Id, Apply: estimateFilters})
 		}
@@ -61,9 +62,6 @@ func NewPlanner(e *engine.Engine) *Planner {
 	a.Coster = joinCoster{a.Coster}
 	a.ExecBuilder.PriorityBuilder = builder{p}
 	a.Catalog.AuthHandler = authorizer{a.Catalog.AuthHandler, a.Catalog.MySQLDb}
-	ctx := sql.NewEmptyContext()
-	a.Catalog.RegisterFunction(ctx, function.GetLockingFuncs(ctx, p.NamedLocks)...)
-	a.Catalog.RegisterFunction(ctx, sql.NewFunction0("version", func(*sql.Context) sql.Expression { return expression.NewLiteral(session.Version, types.Text) }))
 	p.analyzer, p.Grants = a, a.Catalog.MySQLDb
 	return p
 }

@@ -16,8 +16,7 @@ type cursor struct {
 	rows   []sql.Row
 }
 
-// ErrNoData is raised by a FETCH past the end, and by a SELECT ... INTO that finds no row.
-var ErrNoData = sqlerr.New(sqlerr.NoData, "No data - zero rows fetched, selected, or processed")
+var errNoData = sqlerr.New(sqlerr.NoData, "No data - zero rows fetched, selected, or processed")
 
 func (p *program) useCursor(ctx *sql.Context, statement ast.Statement) error {
 	var name string
@@ -46,7 +45,7 @@ func (p *program) useCursor(ctx *sql.Context, statement ast.Statement) error {
 	case len(fetch.Variables) != len(c.schema):
 		return sqlerr.New(sqlerr.FetchCount, "Incorrect number of FETCH variables")
 	case len(c.rows) == 0:
-		return ErrNoData
+		return errNoData
 	}
 	row := c.rows[0]
 	c.rows = c.rows[1:]
@@ -74,33 +73,48 @@ func (p *program) assignRow(ctx *sql.Context, names []string, schema sql.Schema,
 	return nil
 }
 
-func (p *program) selectInto(ctx *sql.Context, query ast.SelectStatement) error {
-	if into := query.GetInto(); into != nil {
-		if len(into.Variables) == 0 {
-			// The runner refuses to write a file.
-			return p.runner.Execute(ctx, query)
-		}
-		for _, name := range into.Variables {
-			p.targets[query] = append(p.targets[query], name.String())
-		}
-		switch q := query.(type) {
-		case *ast.Select:
-			q.Into = nil
-		case *ast.SetOp:
-			q.Into = nil
-		}
+// WithoutInto returns a copy of a query that has no INTO clause.
+func WithoutInto(query ast.SelectStatement) ast.SelectStatement {
+	switch q := query.(type) {
+	case *ast.Select:
+		bare := *q
+		bare.Into = nil
+		return &bare
+	case *ast.SetOp:
+		bare := *q
+		bare.Into = nil
+		return &bare
 	}
+	return query
+}
+
+// Into puts the rows of a client's SELECT ... INTO in user variables.
+func Into(ctx *sql.Context, into *ast.Into, schema sql.Schema, rows []sql.Row) error {
+	p := newProgram(nil)
+	return p.handle(ctx, p.assignInto(ctx, into, schema, rows))
+}
+
+func (p *program) selectInto(ctx *sql.Context, query ast.SelectStatement) error {
 	p.bind(query)
-	schema, rows, err := p.runner.Select(ctx, query)
-	switch {
-	case err != nil:
+	schema, rows, err := p.runner.Select(ctx, WithoutInto(query))
+	if err != nil {
 		return err
-	case len(schema) != len(p.targets[query]):
+	}
+	return p.assignInto(ctx, query.GetInto(), schema, rows)
+}
+
+func (p *program) assignInto(ctx *sql.Context, into *ast.Into, schema sql.Schema, rows []sql.Row) error {
+	switch {
+	case len(schema) != len(into.Variables):
 		return sqlerr.New(sqlerr.ColumnCountDiffers, "The used SELECT statements have a different number of columns")
 	case len(rows) == 0:
-		return warning{ErrNoData}
+		return warning{errNoData}
 	case len(rows) > 1:
 		return sqlerr.New(sqlerr.TooManyRows, "Result consisted of more than one row")
 	}
-	return p.assignRow(ctx, p.targets[query], schema, rows[0])
+	names := make([]string, len(schema))
+	for i, name := range into.Variables {
+		names[i] = name.String()
+	}
+	return p.assignRow(ctx, names, schema, rows[0])
 }

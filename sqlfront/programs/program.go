@@ -38,8 +38,6 @@ type program struct {
 	bound map[ast.Statement]bool
 	// queries holds, by where it stands in the tree, the SELECT that evaluates each expression.
 	queries map[*ast.Expr]*ast.Select
-	// targets holds the INTO list that was taken off each query.
-	targets map[ast.SelectStatement][]string
 	// caught is the condition that the running handler was called for.
 	caught error
 }
@@ -47,7 +45,7 @@ type program struct {
 func newProgram(runner Runner) *program {
 	return &program{
 		runner: runner, scope: newScope(nil),
-		bound: map[ast.Statement]bool{}, queries: map[*ast.Expr]*ast.Select{}, targets: map[ast.SelectStatement][]string{},
+		bound: map[ast.Statement]bool{}, queries: map[*ast.Expr]*ast.Select{},
 	}
 }
 
@@ -118,7 +116,7 @@ func (p *program) step(ctx *sql.Context, statement ast.Statement) error {
 	case *ast.Call:
 		return p.call(ctx, s)
 	case ast.SelectStatement:
-		if s.GetInto() != nil || p.targets[s] != nil {
+		if s.GetInto() != nil && len(s.GetInto().Variables) > 0 {
 			return p.selectInto(ctx, s)
 		}
 	}

@@ -124,15 +124,25 @@ func (p *program) bind(statement ast.Statement) {
 	}
 	p.bound[statement] = true
 	grammar.Walk(statement, func(node ast.SQLNode) {
-		// A result column keeps the variable's name.
-		if selected, ok := node.(*ast.AliasedExpr); ok && selected.InputExpression == "" {
-			if column, ok := selected.Expr.(*ast.ColName); ok && p.referenceTo(column) != nil {
-				selected.InputExpression = nameOf(column)
+		// Result columns keep the variables' names.
+		if query, ok := node.(*ast.Select); ok {
+			for _, item := range query.SelectExprs {
+				if selected, ok := item.(*ast.AliasedExpr); ok && selected.InputExpression == "" && p.mentionsVariable(selected.Expr) {
+					selected.InputExpression = ast.String(selected.Expr)
+				}
 			}
 		}
 	})
 	// No replacement fails.
 	_ = repair.ReplaceExpressions(statement, func(e ast.Expr) (ast.Expr, error) { return p.referenceTo(e), nil })
+}
+
+func (p *program) mentionsVariable(e ast.Expr) (found bool) {
+	grammar.Walk(e, func(node ast.SQLNode) {
+		column, ok := node.(*ast.ColName)
+		found = found || ok && p.referenceTo(column) != nil
+	})
+	return found
 }
 
 // referenceTo returns what stands in for e if that names a variable, or else nil.

@@ -36,7 +36,7 @@ var defaults = map[string]any{
 // not act on. They may be set only to their defaults.
 var fixed = []string{
 	"block_encryption_mode", "completion_type", "default_week_format", "div_precision_increment", "explicit_defaults_for_timestamp",
-	"sql_auto_is_null", "sql_require_primary_key", "timestamp", "insert_id", "max_join_size", "max_sp_recursion_depth", "cte_max_recursion_depth",
+	"sql_auto_is_null", "sql_require_primary_key", "timestamp", "insert_id", "max_join_size", "max_sp_recursion_depth",
 	"read_only", "super_read_only", "offline_mode", "require_secure_transport", "init_connect", "max_user_connections",
 	"general_log", "slow_query_log", "default_password_lifetime", "mandatory_roles",
 }
@@ -61,6 +61,9 @@ var DefineVariables = sync.OnceFunc(func() {
 	both := sql.GetMysqlScope(sql.SystemVariableScope_Both)
 	sql.SystemVariables.AddSystemVariables([]sql.SystemVariable{
 		&sql.MysqlSystemVariable{Name: "index_reads", Scope: both, Dynamic: true, Type: types.NewSystemEnumType("index_reads", "exact", "eventual"), Default: "exact"},
+		// mysqldump sets this one. It renames nothing that Cellar has.
+		&sql.MysqlSystemVariable{Name: "terminology_use_previous", Scope: both, Dynamic: true,
+			Type: types.NewSystemEnumType("terminology_use_previous", "NONE", "BEFORE_8_0_26", "BEFORE_8_2_0"), Default: "NONE"},
 		&sql.MysqlSystemVariable{Name: "statement_cache", Scope: both, Dynamic: true, Type: types.NewSystemBoolType("statement_cache"), Default: int8(1)},
 	})
 })

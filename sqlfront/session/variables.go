@@ -9,6 +9,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"cellar/sqlfront/grammar"
+	"cellar/sqlfront/scalar"
 )
 
 // Variables are copies of the system variables that statements consult as they run.
@@ -61,6 +62,41 @@ func (s *Session) SetSessionVariable(ctx *sql.Context, name string, value any) e
 		s.explicit = false
 	}
 	return nil
+}
+
+// GetSessionVariable implements sql.Session. The library would keep a global's value from when the session began.
+func (s *Session) GetSessionVariable(ctx *sql.Context, name string) (any, error) {
+	if variable, value, known := sql.SystemVariables.GetGlobal(name); known && variable.IsGlobalOnly() {
+		return value, nil
+	}
+	return s.BaseSession.GetSessionVariable(ctx, name)
+}
+
+// GetAllSessionVariables implements sql.Session.
+func (s *Session) GetAllSessionVariables() map[string]any {
+	all := s.BaseSession.GetAllSessionVariables()
+	for name := range all {
+		all[name], _ = s.GetSessionVariable(nil, name) // The name is known.
+	}
+	return all
+}
+
+// SetUserVariable implements sql.Session. As in MySQL, a variable holds a number, text or bytes.
+func (s *Session) SetUserVariable(ctx *sql.Context, name string, value any, t sql.Type) error {
+	t = scalar.Plain(t)
+	switch class := scalar.ClassOf(t); {
+	case value == nil:
+		t = types.Null
+	case class == scalar.Signed:
+		value, t = scalar.Integer(ctx, value, t), types.Int64
+	case class == scalar.Bytes:
+		t = types.LongBlob
+	case class == scalar.String:
+		t = types.CreateLongText(t.(sql.StringType).Collation())
+	case !class.IsNumber():
+		value, t = scalar.Text(ctx, value, t), types.CreateLongText(s.GetCollation())
+	}
+	return s.BaseSession.SetUserVariable(ctx, name, value, t)
 }
 
 func (s *Session) loadVariables() {

@@ -88,10 +88,11 @@ var translations = []translation{
 	{sql.ErrCollationUnknown, UnknownCollation, "Unknown collation: '$1'"},
 	{sql.ErrCollationInvalidForCharSet, CollationMismatch, ""},
 	{sql.ErrCollationIllegalMix, CollationMix, ""},
-	{sql.ErrInvalidTimeZone, UnknownTimeZone, ""},
+	{sql.ErrInvalidTimeZone, UnknownTimeZone, "Unknown or incorrect time zone: '$1'"},
 
 	{sql.ErrUnknownSystemVariable, UnknownVariable, ""},
 	{sql.ErrInvalidSystemVariableValue, BadVariableValue, ""},
+	{sql.ErrInvalidSetValue, BadVariableValue, "Variable can't be set to the value of '$1'"},
 	{sql.ErrSystemVariableReadOnly, ReadOnlyVariable, ""},
 	{sql.ErrSystemVariableSessionOnly, SessionVariable, ""},
 	{sql.ErrSystemVariableGlobalOnly, GlobalVariable, ""},

@@ -2,6 +2,7 @@ package write
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -110,7 +111,7 @@ func (s *Statement) eachRow(ctx *sql.Context, node sql.Node, act func(sql.Row) e
 			err = cmp.Or(act(row), ctx.Err())
 		}
 	}
-	if closeErr := source.Close(ctx); err == io.EOF {
+	if closeErr := source.Close(ctx); errors.Is(err, io.EOF) {
 		return closeErr
 	}
 	return err
@@ -151,9 +152,41 @@ func (s *Statement) targetOf(ctx *sql.Context, node sql.Node, name, verb string)
 
 // findTarget locates the table called name among those that source reads.
 func (s *Statement) findTarget(ctx *sql.Context, source sql.Node, name, verb string) (target, error) {
-	t, err := s.targetOf(ctx, findNamed(source, name), name, verb)
-	t.first = slices.IndexFunc(source.Schema(ctx), func(c *sql.Column) bool { return strings.EqualFold(c.Source, name) })
-	return t, err
+	node := findNamed(source, name)
+	t, err := s.targetOf(ctx, node, name, verb)
+	if err != nil {
+		return t, err
+	}
+	firstID, _ := node.(plan.TableIdNode).Columns().Next(1)
+	if t.first = positionIn(ctx, source, firstID); t.first < 0 {
+		return t, fmt.Errorf("internal error: the plan does not yield the rows of %s", name)
+	}
+	return t, nil
+}
+
+// positionIn returns where a table's first column stands in the rows of node, or -1. It goes by id,
+// since the projections that join planning adds forget aliases.
+func positionIn(ctx *sql.Context, node sql.Node, id sql.ColumnId) int {
+	switch n := node.(type) {
+	case plan.TableIdNode:
+		if n.Columns().Contains(id) {
+			return 0
+		}
+		return -1
+	case *plan.Project:
+		return slices.IndexFunc(n.Projections, func(e sql.Expression) bool {
+			field, ok := e.(*expression.GetField)
+			return ok && field.Id() == id
+		})
+	}
+	before := 0
+	for _, child := range node.Children() {
+		if position := positionIn(ctx, child, id); position >= 0 {
+			return before + position
+		}
+		before += len(child.Schema(ctx))
+	}
+	return -1
 }
 
 // findNamed returns a node that cannot be written if there is no table of that name.
