@@ -79,7 +79,7 @@ func (t *table) chooseAccess(c conditions, suits func(*index) bool) *access {
 	}
 	if best != nil && t.cells {
 		var possible bool
-		if best.cells, possible = t.cellFilter(c.box); !possible {
+		if best.cells, possible = t.cellFilter(c.tightest(t)); !possible {
 			best.ranges, best.share = []engine.Range{}, 0
 		}
 	}
@@ -94,6 +94,23 @@ func (c conditions) narrow(t *table, alternative box) box {
 	maps.DeleteFunc(b, func(_ int, intervals []interval) bool { return len(intervals) > longList })
 	b.and(t.shape, alternative)
 	return b
+}
+
+// tightest returns a box around the matching rows that leaves out the alternatives which cannot hold.
+func (c conditions) tightest(t *table) box {
+	around := maps.Clone(c.box)
+	for _, choice := range c.choices {
+		var possible []box
+		for _, alternative := range choice {
+			if b := c.narrow(t, alternative); !b.empty() {
+				possible = append(possible, b)
+			}
+		}
+		if possible != nil {
+			around.and(t.shape, hull(t.shape, possible))
+		}
+	}
+	return around
 }
 
 // accessTo returns the ranges of the index that hold every row in the boxes.

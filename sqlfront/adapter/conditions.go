@@ -94,6 +94,10 @@ func (s *source) alternatives(e sql.Expression) []box {
 		}
 		return []box{hull(s.shape, boxes)}
 	}
+	lefts, _ := left.(expression.Tuple)
+	if rights, _ := right.(expression.Tuple); len(lefts) > 0 && len(lefts) == len(rights) && slices.Contains(orderings, op) {
+		return s.rowOrdering(op, lefts, rights)
+	}
 	return []box{s.comparison(op, left, right)}
 }
 
@@ -160,25 +164,35 @@ func (s *source) comparison(op sql.IndexScanOp, left, right sql.Expression) box 
 	return box{}
 }
 
-// rowComparison reads (a, b) = (1, 2) whole, and of (a, b) > (1, 2) that a >= 1.
+// rowComparison reads (a, b) = (1, 2).
 func (s *source) rowComparison(op sql.IndexScanOp, lefts expression.Tuple, right sql.Expression) box {
 	b := box{}
-	rights, ok := right.(expression.Tuple)
-	if !ok || len(rights) != len(lefts) {
-		return b
-	}
-	switch op {
-	case sql.IndexScanOpEq, sql.IndexScanOpNullSafeEq:
+	if rights, _ := right.(expression.Tuple); len(rights) == len(lefts) && (op == sql.IndexScanOpEq || op == sql.IndexScanOpNullSafeEq) {
 		for i := range lefts {
 			b.and(s.shape, s.comparison(op, lefts[i], rights[i]))
 		}
-	case sql.IndexScanOpGt, sql.IndexScanOpGte:
-		return s.comparison(sql.IndexScanOpGte, lefts[0], rights[0])
-	case sql.IndexScanOpLt, sql.IndexScanOpLte:
-		return s.comparison(sql.IndexScanOpLte, lefts[0], rights[0])
-	default:
 	}
 	return b
+}
+
+var orderings = []sql.IndexScanOp{sql.IndexScanOpLt, sql.IndexScanOpLte, sql.IndexScanOpGt, sql.IndexScanOpGte}
+
+// rowOrdering reads (a, b) > (1, 2), as paging writes it, as a > 1 OR a = 1 AND b > 2.
+func (s *source) rowOrdering(op sql.IndexScanOp, lefts, rights expression.Tuple) []box {
+	strict := sql.IndexScanOpGt
+	if op == sql.IndexScanOpLt || op == sql.IndexScanOpLte {
+		strict = sql.IndexScanOpLt
+	}
+	boxes, equal := make([]box, len(lefts)), box{}
+	for i := range lefts {
+		if i == len(lefts)-1 {
+			strict = op
+		}
+		boxes[i] = s.comparison(strict, lefts[i], rights[i])
+		boxes[i].and(s.shape, equal)
+		equal.and(s.shape, s.comparison(sql.IndexScanOpEq, lefts[i], rights[i]))
+	}
+	return boxes
 }
 
 // compareWith returns the values of type t for which `column op e` may hold, if e is the same for all rows.

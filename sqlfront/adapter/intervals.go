@@ -133,6 +133,15 @@ columns:
 	return around
 }
 
+func (b box) empty() bool {
+	for _, intervals := range b {
+		if len(intervals) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // fixes reports whether all matching rows have the same value in the column at position.
 func (b box) fixes(t *catalog.Table, position int) bool {
 	intervals := b[position]

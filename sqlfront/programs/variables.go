@@ -124,10 +124,10 @@ func (p *program) bind(statement ast.Statement) {
 	}
 	p.bound[statement] = true
 	grammar.Walk(statement, func(node ast.SQLNode) {
-		// Result columns keep the variables' names.
+		// vitess keeps no text of a body's result columns, and the library would name them by their values.
 		if query, ok := node.(*ast.Select); ok {
 			for _, item := range query.SelectExprs {
-				if selected, ok := item.(*ast.AliasedExpr); ok && selected.InputExpression == "" && p.mentionsVariable(selected.Expr) {
+				if selected, ok := item.(*ast.AliasedExpr); ok && selected.InputExpression == "" && p.needsName(selected.Expr) {
 					selected.InputExpression = ast.String(selected.Expr)
 				}
 			}
@@ -137,12 +137,14 @@ func (p *program) bind(statement ast.Statement) {
 	_ = repair.ReplaceExpressions(statement, func(e ast.Expr) (ast.Expr, error) { return p.referenceTo(e), nil })
 }
 
-func (p *program) mentionsVariable(e ast.Expr) (found bool) {
-	grammar.Walk(e, func(node ast.SQLNode) {
-		column, ok := node.(*ast.ColName)
-		found = found || ok && p.referenceTo(column) != nil
-	})
-	return found
+func (p *program) needsName(e ast.Expr) bool {
+	switch e.(type) {
+	case *ast.ColName:
+		return p.referenceTo(e) != nil
+	case *ast.SQLVal:
+		return false
+	}
+	return true
 }
 
 // referenceTo returns what stands in for e if that names a variable, or else nil.

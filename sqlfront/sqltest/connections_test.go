@@ -175,3 +175,32 @@ func TestAWideRowIsReadByTheKey(t *testing.T) {
 		}
 	}
 }
+
+// TestForeignKeysHoldUnderConcurrency races children against the deletion of their parents.
+func TestForeignKeysHoldUnderConcurrency(t *testing.T) {
+	s := sqltest.Start(t)
+	admin := s.Connect()
+	admin.Exec("create table parent (id int primary key)")
+	admin.Exec("create table child (id int primary key, p int, foreign key (p) references parent (id) on delete cascade)")
+	var running sync.WaitGroup
+	for _, statement := range []string{
+		"replace into parent values (%d mod 3)",
+		"insert into child values (%d, %[1]d mod 3)",
+		"insert into child__cells (id, _qualifier, _value) values (-%d, 'p', %[1]d mod 3)",
+		"delete from parent where id = %d mod 3",
+		"select c.id from child c left join parent on parent.id = c.p where parent.id is null and c.id < 1000 + %d",
+	} {
+		c := s.Connect()
+		running.Go(func() {
+			for i := 1; i <= 300; i++ {
+				got := c.Query(fmt.Sprintf(statement, i))
+				if got != "" && !strings.HasPrefix(got, "ERROR 1452") && !strings.HasPrefix(got, "ERROR 1213") {
+					t.Errorf("%s: %s", statement, got)
+					return
+				}
+			}
+		})
+	}
+	running.Wait()
+	admin.Want("test.child\tcheck\tstatus\tOK", "check table child")
+}
