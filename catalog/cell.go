@@ -106,7 +106,7 @@ func (t *Type) Value(cell []byte) (any, error) {
 	case KindTime:
 		return types.Timespan(Int(cell)), nil
 	case KindJSON:
-		return parseJSON(cell, true)
+		return &storedJSON{text: bytes.Clone(cell)}, nil
 	default:
 		return bytes.Clone(cell), nil
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
@@ -52,7 +53,8 @@ func parseJSON(text []byte, cell bool) (types.JSONDocument, error) {
 }
 
 func withExactNumbers(v any, cell bool, depth int) (_ any, err error) {
-	if depth > MaxJSONDepth {
+	// The object of a dynamic family is one deeper than its cells.
+	if depth > MaxJSONDepth && !cell {
 		return nil, ErrJSONTooDeep
 	}
 	switch v := v.(type) {
@@ -113,6 +115,23 @@ func JSONDouble(f float64) any {
 	return f
 }
 
+// storedJSON is a cell's document. Most are only sent on, so it is parsed when first looked into.
+type storedJSON struct {
+	text  []byte
+	parse sync.Once
+	tree  types.JSONDocument
+	err   error
+}
+
+func (s *storedJSON) ToInterface(context.Context) (any, error) {
+	s.parse.Do(func() { s.tree, s.err = parseJSON(s.text, true) })
+	return s.tree.Val, s.err
+}
+
+func (s *storedJSON) Clone(context.Context) sql.JSONWrapper { return &storedJSON{text: s.text} }
+
+func (s *storedJSON) String() string { return string(s.text) }
+
 // JSONKeys returns the keys of an object in MySQL's order: shortest first, and then by their bytes.
 func JSONKeys(object types.JsonObject) []string {
 	return slices.SortedFunc(maps.Keys(object), func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
@@ -120,6 +139,9 @@ func JSONKeys(object types.JsonObject) []string {
 
 // AppendJSONText prints a document as MySQL does, which is also its cell.
 func AppendJSONText(ctx context.Context, dst []byte, document sql.JSONWrapper) ([]byte, error) {
+	if stored, ok := document.(*storedJSON); ok {
+		return append(dst, stored.text...), nil
+	}
 	return appendJSON(ctx, dst, document, 0)
 }
 

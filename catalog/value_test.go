@@ -231,7 +231,7 @@ func TestJSONKeepsItsNumbers(t *testing.T) {
 func TestJSONCellKeepsDecimals(t *testing.T) {
 	const cell = `[1.50, 0.1, 1.0, 12345678901234567890123.456, 1e100]`
 	document, err := (&Type{Kind: KindJSON}).Value([]byte(cell))
-	if got, _ := AppendJSONText(emptyContext, nil, document.(sql.JSONWrapper)); err != nil || string(got) != cell {
+	if got, _ := AppendJSONText(emptyContext, nil, types.JSONDocument{Val: document}); err != nil || string(got) != cell {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -134,9 +134,6 @@ func (s *storer) bits() []byte {
 	return catalog.AppendUint(nil, bits)
 }
 
-// The range of YEAR, which also holds zero.
-const firstYear, lastYear = 1901, 2155
-
 func (s *storer) year() []byte {
 	if date, ok := s.value.(time.Time); ok {
 		s.value, s.from = int64(max(date.Year(), 0)), nil
@@ -147,7 +144,7 @@ func (s *storer) year() []byte {
 	if year > 0 && year < 100 || year == 0 && isText && fit != scalar.Malformed && len(text) != len("0000") {
 		year = int64(scalar.FullYear(int(year)))
 	}
-	if err != nil || year != 0 && (year < firstYear || year > lastYear) {
+	if err != nil || year != 0 && (year < scalar.FirstYear || year > scalar.LastYear) {
 		s.complain(s.outOfRange())
 		return catalog.AppendInt(nil, 0)
 	}

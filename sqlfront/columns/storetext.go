@@ -162,7 +162,8 @@ func memberBits(t *catalog.Type, names string) (bits uint64, known bool) {
 }
 
 func (s *storer) set() []byte {
-	bits, known := uint64(0), true
+	var bits uint64
+	known := true
 	if names, ok := s.names(); !ok {
 		bits = s.memberNumber()
 	} else if bits, known = memberBits(s.t, names); !known {

@@ -31,6 +31,9 @@ func (p *parser) expressionPhrase() {
 				p.fail(unsupported("RETURNING, ON EMPTY and ON ERROR in JSON_VALUE"))
 			}
 		})
+	case p.is(0, "UNKNOWN") && (p.is(-1, "IS") || p.is(-2, "IS") && p.is(-1, "NOT")):
+		p.at++
+		p.replace(start, "NULL")
 	case p.accept("WITH", "ROLLUP"):
 		p.replace(start, ", "+QuoteName(Rollup)+"()")
 	case p.is(0, "GROUPING") && p.is(1, "("):

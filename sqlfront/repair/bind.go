@@ -73,9 +73,18 @@ func respell(tree ast.Statement) *editor {
 		switch node := node.(type) {
 		case *ast.AliasedExpr:
 			// Elsewhere an integer may be a position or a limit, which the planner must see as written.
-			if literal := integerLiteral(node.Expr); literal != nil {
-				set(e, &node.Expr, literal)
+			retypeLiteral(e, &node.Expr)
+		case *ast.SetVarExpr:
+			if node.Scope == ast.SetScope_User {
+				retypeLiteral(e, &node.Expr)
 			}
+		case *ast.JSONTableExpr:
+			// The library would read the text with doubles for all its numbers.
+			set[ast.Expr](e, &node.Data, &ast.ConvertExpr{Expr: node.Data, Type: &ast.ConvertType{Type: "json"}})
+		case *ast.SetOp:
+			balanceUnion(e, node)
+			nameColumns(e, node.Left)
+			nameColumns(e, node.Right)
 		case *ast.Select:
 			if err := expandRollup(e, node); err != nil {
 				return err
@@ -123,6 +132,10 @@ func operator(e ast.Expr) (ast.Expr, error) {
 		return standIn(e, castOperator(e.Type), e.Expr), nil
 	case *ast.ConvertUsingExpr:
 		return standIn(e, castOperator(&ast.ConvertType{Type: "char", Charset: e.Type}), e.Expr), nil
+	case *ast.CharExpr:
+		if e.Type != "" {
+			return standIn(e, castOperator(&ast.ConvertType{Type: "char", Charset: e.Type}), &ast.CharExpr{Exprs: e.Exprs}), nil
+		}
 	case *ast.CollateExpr:
 		return standIn(e, collateOperator(e.Collation), e.Expr), nil
 	case *ast.SubstrExpr:
@@ -152,7 +165,7 @@ func standIn(source ast.Expr, build builder, operands ...ast.Expr) ast.Expr {
 	}
 	present := operands[:0]
 	for _, e := range operands {
-		if literal := integerLiteral(e); literal != nil {
+		if literal := typedLiteral(e); literal != nil {
 			present = append(present, literal)
 		} else if e != nil {
 			present = append(present, e)

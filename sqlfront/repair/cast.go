@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
@@ -108,6 +109,8 @@ func castOperator(to *ast.ConvertType) builder {
 		define = withTimeScale(size(to.Length, 0), converting(scalar.DatetimeType(size(to.Length, 0))))
 	case "time":
 		define = withTimeScale(size(to.Length, 0), converting(scalar.TimeType(size(to.Length, 0))))
+	case "year":
+		define = returning(types.Year, castToYear)
 	case "json":
 		define = defineJSONCast
 	case "binary":
@@ -120,6 +123,20 @@ func castOperator(to *ast.ConvertType) builder {
 		return nil
 	}
 	return calling("cast(? as "+ast.String(to)+")", define)
+}
+
+func castToYear(a []value) (any, error) {
+	year := a[0].count()
+	if date, ok := a[0].v.(time.Time); ok {
+		year = date.Year()
+	} else if year > 0 && year < 100 || year == 0 && scalar.ClassOf(a[0].typ).IsString() {
+		year = scalar.FullYear(year)
+	}
+	if year != 0 && (year < scalar.FirstYear || year > scalar.LastYear) {
+		scalar.WarnTruncated(a[0].ctx, "YEAR", a[0].text())
+		return nil, nil
+	}
+	return int16(year), nil
 }
 
 func tooPrecise(digits, most int) error {

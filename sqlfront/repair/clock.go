@@ -194,7 +194,7 @@ func (v value) hasDate() bool {
 	return span.HadDate || scalar.ClassOf(v.typ).HasDate()
 }
 
-func defineAddTime(sign time.Duration) definition {
+func defineAddTime(sign int64) definition {
 	return func(ctx *sql.Context, args []operand) (body, error) {
 		typ := scalar.StringType(scalar.TextLength(types.DatetimeMaxPrecision), connectionCollation(ctx))
 		if args[0].class.HasDate() {
@@ -208,12 +208,15 @@ func defineAddTime(sign time.Duration) definition {
 			if !ok || a[1].hasDate() {
 				return nil, nil
 			}
+			if sign < 0 {
+				added.Duration = -added.Duration
+			}
 			if !a[0].hasDate() {
 				if span, ok := a[0].span(); ok {
-					sum.v = timeOf(sum.ctx, span.Duration+sign*added.Duration)
+					sum.v = timeOf(sum.ctx, span.Duration+added.Duration)
 				}
 			} else if m, ok := a[0].date(); ok {
-				sum.v = validDate(sum.ctx, m.Add(sign*added.Duration))
+				sum.v = validDate(sum.ctx, m.Add(added.Duration))
 			}
 			return sum.as(typ), nil
 		}), nil

@@ -12,6 +12,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/types"
 
 	"cellar/sqlfront/scalar"
+	"cellar/sqlfront/sqlerr"
 )
 
 // many is the greatest number of arguments of a function that takes any.
@@ -35,7 +36,7 @@ func Function(name string) (sql.Function, bool) {
 var functions = sync.OnceValue(func() map[string]sql.Function {
 	byName := map[string]sql.Function{}
 	for _, f := range slices.Concat(adaptedFunctions, aggregateFunctions(), windowFunctions(), choiceFunctions, numberFunctions, textFunctions,
-		regexpFunctions, clockFunctions, calendarFunctions, formatFunctions, jsonFunctions, combiningFunctions, fileFunctions) {
+		regexpFunctions, clockFunctions, calendarFunctions, formatFunctions, jsonFunctions, combiningFunctions, fileFunctions, missingFunctions()) {
 		for name := range strings.FieldsSeq(f.names) {
 			build := f.build
 			if build == nil {
@@ -137,5 +138,16 @@ var adaptedFunctions = slices.Concat(
 	adaptAll("crc32 ascii ord bit_length", types.Int64, asText),
 	adaptAll("acos asin atan atan2 cos cot degrees ln log log10 log2 pow power radians sin sqrt tan", types.Float64, asDouble),
 )
+
+// missingFunctions are MySQL's own, so a call is refused as unsupported rather than as a misspelling.
+func missingFunctions() (all []function) {
+	for name := range strings.FieldsSeq(`aes_decrypt aes_encrypt benchmark period_add period_diff weight_string
+		json_schema_valid json_schema_validation_report json_storage_free json_storage_size`) {
+		all = append(all, function{names: name, most: many, build: func(*sql.Context, ...sql.Expression) (sql.Expression, error) {
+			return nil, sqlerr.Unsupported(strings.ToUpper(name))
+		}})
+	}
+	return all
+}
 
 func connectionCollation(ctx *sql.Context) sql.CollationID { return ctx.GetCollation() }

@@ -12,11 +12,11 @@ import (
 // newIn leaves to the library, until Plan, a subquery that it may join and rows that it must allow.
 func newIn(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
 	own, err := newMembership(ctx, args[0], args[1])
-	switch _, isQuery := args[1].(*plan.Subquery); {
+	switch query, isQuery := args[1].(*plan.Subquery); {
 	case err != nil:
 		return nil, err
 	case isQuery:
-		return plan.NewInSubquery(ctx, args[0], args[1]), nil
+		return newInSubquery(ctx, args[0], query)
 	case len(own.columns[0]) == 1:
 		return own, nil
 	case !readsRows(ctx, own):

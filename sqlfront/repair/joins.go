@@ -9,6 +9,8 @@ import (
 	"github.com/dolthub/go-mysql-server/sql/plan"
 	"github.com/dolthub/go-mysql-server/sql/transform"
 	"github.com/dolthub/go-mysql-server/sql/types"
+
+	"cellar/sqlfront/scalar"
 )
 
 // Analyzer replaces the rules of a that refuse good queries or change answers.
@@ -82,25 +84,68 @@ func guarded(ctx *sql.Context, node sql.Node) (sql.Node, []sql.Expression, error
 	return node, conditions, err
 }
 
-// newExists lets the analyzer make a join only of a subquery that filters one table. From any other it
-// would drop grouping and limits, or take conditions out of their scope.
+// The analyzer makes a join of a subquery under IN or EXISTS. It is allowed to only if the subquery
+// filters one table, and is tied to its query by equal columns of one kind. Otherwise it may drop
+// grouping and limits, take conditions out of their scope, or repeat rows.
+
+// unjoinable hides a condition from the analyzer.
+func unjoinable(ctx *sql.Context, condition sql.Expression) (sql.Expression, error) {
+	return newCall(ctx, "(?)", converting(types.Boolean), condition)
+}
+
 func newExists(ctx *sql.Context, args ...sql.Expression) (sql.Expression, error) {
-	node := args[0].(*plan.ExistsSubquery).Query.Query
-	for {
-		switch n := node.(type) {
-		case *plan.Project, *plan.TableAlias:
-			node = n.Children()[0]
-			continue
-		case *plan.Filter:
-			if !holds[*plan.Subquery](ctx, n.Expression) {
-				node = n.Child
-				continue
-			}
-		case *plan.ResolvedTable:
-			return args[0], nil
+	query := args[0].(*plan.ExistsSubquery).Query
+	conditions, ok := filtersOfOneTable(ctx, query.Query)
+	tied := false
+	for _, condition := range conditions {
+		if fieldsOf(ctx, condition).Intersects(query.Correlated()) {
+			equality, isEquality := condition.(*expression.Equals)
+			tied, ok = true, ok && isEquality && ties(ctx, equality, query.Correlated())
 		}
-		return newCall(ctx, "(?)", converting(types.Boolean), args[0])
 	}
+	if !ok || !tied {
+		return unjoinable(ctx, args[0])
+	}
+	return args[0], nil
+}
+
+// ties reports whether an equality is between a column of the outer query and one of the inner.
+func ties(ctx *sql.Context, equality *expression.Equals, outer sql.ColSet) bool {
+	left, isField := equality.Left().(*expression.GetField)
+	right, ok := equality.Right().(*expression.GetField)
+	return ok && isField && outer.Contains(left.Id()) != outer.Contains(right.Id()) && ofOneKind(ctx, left, right)
+}
+
+func ofOneKind(ctx *sql.Context, left, right sql.Expression) bool {
+	columns, err := pair(ctx, "=", left, right)
+	return err == nil && !slices.ContainsFunc(columns, func(p pairing) bool {
+		return p.Comparator != scalar.Sorter(p.left) || p.Comparator != scalar.Sorter(p.right)
+	})
+}
+
+func newInSubquery(ctx *sql.Context, subject sql.Expression, query *plan.Subquery) (sql.Expression, error) {
+	in := plan.NewInSubquery(ctx, subject, query)
+	if _, ok := filtersOfOneTable(ctx, query.Query); !ok || !ofOneKind(ctx, subject, query) || !readsRows(ctx, subject) {
+		return unjoinable(ctx, in)
+	}
+	return in, nil
+}
+
+// filtersOfOneTable returns the conditions of a query, if it does no more than filter a stored table.
+func filtersOfOneTable(ctx *sql.Context, node sql.Node) (conditions []sql.Expression, ok bool) {
+	if holder, ok := node.(sql.Expressioner); ok && holds[*plan.Subquery](ctx, expression.Tuple(holder.Expressions())) {
+		return nil, false
+	}
+	switch n := node.(type) {
+	case *plan.Project, *plan.TableAlias:
+		return filtersOfOneTable(ctx, n.Children()[0])
+	case *plan.Filter:
+		conditions, ok = filtersOfOneTable(ctx, n.Child)
+		return append(conditions, expression.SplitConjunction(ctx, n.Expression)...), ok
+	case *plan.ResolvedTable:
+		return nil, !plan.IsDualTable(n.Table)
+	}
+	return nil, false
 }
 
 // holds reports whether e or a part of it is a T.

@@ -128,11 +128,7 @@ func objectOf(a []value) (any, error) {
 		if pair[0].v == nil {
 			return nil, sqlerr.New(sqlerr.JSONNullKey, "JSON documents may not contain NULL member names.")
 		}
-		key := pair[0].text()
-		if scalar.ClassOf(pair[0].typ) == scalar.Bytes {
-			key = catalog.JSONStringOf([]byte(key))
-		}
-		object[key] = pair[1].json()
+		object[scalar.JSON(pair[0].ctx, pair[0].text(), pair[0].typ).(string)] = pair[1].json()
 	}
 	return documentOf(object)
 }

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dolthub/go-mysql-server/sql"
 	"github.com/dolthub/go-mysql-server/sql/expression"
@@ -15,14 +16,28 @@ import (
 	"cellar/sqlfront/sqlerr"
 )
 
-// integerLiteral returns e as a BIGINT if it is an integer. The library takes 200 for a TINYINT UNSIGNED.
-func integerLiteral(e ast.Expr) ast.Expr {
-	if literal, ok := e.(*ast.SQLVal); ok && literal.Type == ast.IntVal {
+// typedLiteral returns e as a BIGINT if it is an integer, and as a VARCHAR if it is a string. The
+// library takes 200 for a TINYINT UNSIGNED, and 'a' for a LONGTEXT.
+func typedLiteral(e ast.Expr) ast.Expr {
+	literal, ok := e.(*ast.SQLVal)
+	switch {
+	case ok && literal.Type == ast.IntVal:
 		if n, err := strconv.ParseInt(string(literal.Val), 10, 64); err == nil {
 			return Inject(expression.NewLiteral(n, types.Int64))
 		}
+	case ok && literal.Type == ast.StrVal:
+		return standIn(e, func(ctx *sql.Context, _ ...sql.Expression) (sql.Expression, error) {
+			length := max(utf8.RuneCount(literal.Val), 1)
+			return expression.NewLiteral(string(literal.Val), scalar.StringType(int64(length), connectionCollation(ctx))), nil
+		})
 	}
 	return nil
+}
+
+func retypeLiteral(e *editor, place *ast.Expr) {
+	if literal := typedLiteral(*place); literal != nil {
+		set(e, place, literal)
+	}
 }
 
 // binaryLiteral returns a literal in hexadecimal or in bits with the type that marks it as one.

@@ -25,6 +25,7 @@ var numberFunctions = []function{
 		}
 		return nil, overflow("DOUBLE", "exp("+a[0].text()+")")
 	})},
+	{names: "rand", most: 1, build: newRandom},
 	{names: "sign", least: 1, most: 1, define: returning(types.Int64, func(a []value) (any, error) { return int64(a[0].decimal().Sign()), nil })},
 	{names: "bit_count", least: 1, most: 1, define: returning(types.Int64, func(a []value) (any, error) {
 		if text, ok := a[0].v.([]byte); ok {

@@ -135,6 +135,11 @@ func repairNode(ctx *sql.Context, node sql.Node) (sql.Node, error) {
 		return distinctRows(ctx, n.Child), nil
 	case *plan.OrderedDistinct:
 		return distinctRows(ctx, n.Child), nil
+	case *plan.JoinNode:
+		// The library reads a condition even if it has moved all of it elsewhere.
+		if n.Op == plan.JoinTypeInner && n.Filter == nil {
+			return n.WithFilter(expression.NewTrue()), nil
+		}
 	case *plan.HashLookup:
 		return hashByKeys(ctx, n)
 	case *plan.SetOp:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -28,7 +29,7 @@ func isTooLong(ctx *sql.Context, bytes int) bool {
 
 // textFunctions count characters, keep their arguments' collation, and print numbers and times as MySQL does.
 var textFunctions = []function{
-	{names: "concat", least: 1, most: many, define: onText(nil, nil, func(_ alphabet, a []value) any { return join(a, "") })},
+	{names: "concat", least: 1, most: many, define: defineConcat},
 	{names: "concat_ws", least: 2, most: many, define: defineConcatWithSeparator},
 	{names: "lower lcase", least: 1, most: 1, define: onFirst(changeCase(strings.ToLower))},
 	{names: "upper ucase", least: 1, most: 1, define: onFirst(changeCase(strings.ToUpper))},
@@ -133,6 +134,18 @@ func join(a []value, separator string) any {
 		return nil
 	}
 	return strings.Join(parts, separator)
+}
+
+func defineConcat(ctx *sql.Context, args []operand) (body, error) {
+	var length int64
+	for _, arg := range args {
+		length += scalar.TextLength(arg.typ)
+	}
+	merged, err := mergeCollations(ctx, "concat", args)
+	if merged.Collation == sql.Collation_binary {
+		length *= utf8.UTFMax
+	}
+	return stringBody(strict, length, merged, args, func(_ alphabet, a []value) any { return join(a, "") }), err
 }
 
 func defineConcatWithSeparator(ctx *sql.Context, args []operand) (body, error) {

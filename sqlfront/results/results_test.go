@@ -70,3 +70,36 @@ func TestEveryTypeArrivesAlike(t *testing.T) {
 		}
 	}
 }
+
+// TestComputedValuesArriveInBinary gives the operators placeholders, whose types are unknown at PREPARE.
+func TestComputedValuesArriveInBinary(t *testing.T) {
+	c := sqltest.Start(t).Connect()
+	c.Exec("CREATE TABLE t (id INT PRIMARY KEY, p DECIMAL(5,2), j JSON)")
+	c.Exec("INSERT INTO t VALUES (1, 1.01, JSON_OBJECT('a', ?))", []byte{0xff})
+	for _, test := range []struct {
+		expression, want string
+		args             []any
+	}{
+		{"? - 300", "-100", []any{200}},
+		{"? / 3", "0.3333", []any{1}},
+		{"-ROUND(?, ?)", "-1.3", []any{1.26, 1}},
+		{"p * ?", "2.02", []any{2}},
+		{"p = ?", "0", []any{"1.005"}},
+		{"? IN (?, 'b')", "1", []any{"A", "a"}},
+		{"(id, ?) < (?, 3)", "1", []any{2, 1}},
+		{"COALESCE(?, ?)", "x", []any{nil, "x"}},
+		{"IF(id, ?, p)", "7", []any{7}},
+		{"CONCAT(?, CAST(? AS CHAR))", "a1", []any{"a", 1}},
+		{"? LIKE ?", "1", []any{"ab", "A%"}},
+		{"DATE(?) + INTERVAL ? HOUR", "1962-02-18 05:00:00", []any{"1962/2/18", 5}},
+		{"SEC_TO_TIME(?)", "-25:00:00", []any{-90000}},
+		{"SUM(?)", "5", []any{5}},
+		{"LAG(id, ?, ?) OVER ()", "9", []any{1, 9}},
+		{"JSON_EXTRACT(j, ?)", `"base64:type15:/w=="`, []any{"$.a"}},
+		{"JSON_SET('{}', ?, ?)", `{"a": 9007199254740993}`, []any{"$.a", 9007199254740993}},
+	} {
+		if got := c.Query("SELECT "+test.expression+" FROM t", test.args...); got != test.want {
+			t.Errorf("%s with %v gives %s, want %s", test.expression, test.args, got, test.want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package scalar
 import (
 	"math"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/dolthub/go-mysql-server/sql"
@@ -14,7 +15,7 @@ import (
 
 // Tree returns the maps, slices and scalars of a document. The caller must not change them.
 func Tree(ctx *sql.Context, document sql.JSONWrapper) any {
-	tree, _ := document.ToInterface(ctx) // Only documents that are read lazily fail, and Cellar makes none.
+	tree, _ := document.ToInterface(ctx) // Only parsing can fail, and a cell was printed from a document.
 	return tree
 }
 
@@ -36,9 +37,12 @@ func jsonScalar(ctx *sql.Context, document sql.JSONWrapper) any {
 // JSON returns what stands for v, which may be nil, inside a document. Text is a string, not parsed.
 func JSON(ctx *sql.Context, v any, from sql.Type) any {
 	switch v := v.(type) {
-	case nil, bool, string:
-		if s, ok := v.(string); ok && ClassOf(from) == Bytes {
-			return catalog.JSONStringOf([]byte(s))
+	case nil, bool:
+		return v
+	case string:
+		// Drivers send bytes as text.
+		if ClassOf(from) == Bytes || !utf8.ValidString(v) {
+			return catalog.JSONStringOf([]byte(v))
 		}
 		return v
 	case sql.JSONWrapper:
@@ -70,7 +74,7 @@ func JSON(ctx *sql.Context, v any, from sql.Type) any {
 		}
 	}
 	if class := ClassOf(from); class == String || class == Member {
-		return Text(ctx, v, from)
+		return JSON(ctx, Text(ctx, v, from), from)
 	}
 	return catalog.JSONStringOf(AppendText(ctx, nil, v, from))
 }

@@ -21,6 +21,9 @@ const MaxTime = 838*time.Hour + 59*time.Minute + 59*time.Second
 // MaxYear is the last year of a date.
 const MaxYear = 9999
 
+// The range of the type YEAR, which also holds zero.
+const FirstYear, LastYear = 1901, 2155
+
 // Moment is a date, and how it was written.
 type Moment struct {
 	time.Time
