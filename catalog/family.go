@@ -24,6 +24,8 @@ type Family struct {
 
 	// Bucket holds the newest cells, and the next number their older versions.
 	Bucket keys.Family `json:"bucket"`
+	// HasHistory is set once the family has kept older versions, some of which may still be stored.
+	HasHistory bool `json:"has_history,omitempty"`
 	// Sparse marks a family that was added to existing rows, and so lacks a record for some.
 	Sparse bool `json:"sparse,omitempty"`
 }

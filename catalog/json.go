@@ -193,7 +193,6 @@ func appendJSON(ctx context.Context, dst []byte, v any, depth int) (_ []byte, er
 	}
 }
 
-// AppendJSONString quotes text as MySQL does in JSON.
 // AppendJSONString quotes text as MySQL does in a document.
 func AppendJSONString(dst []byte, s string) []byte {
 	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`

@@ -63,7 +63,7 @@ func (c *Change) allocate(ctx context.Context, t *catalog.Table) (_ *table, err 
 	c.unsettled[t.Space], t.ReadableFrom, t.LastBucket = true, 0, anchorBucket+1
 	for i := range t.Families {
 		f := &t.Families[i]
-		if f.Bucket, f.Sparse = anchorBucket, false; len(t.Families) > 1 {
+		if f.Bucket, f.Sparse, f.HasHistory = anchorBucket, false, f.Versions > 1; len(t.Families) > 1 {
 			f.Bucket = newBucket(t)
 			// A family without columns needs no records.
 			f.Sparse = !slices.ContainsFunc(t.Columns, func(c catalog.Column) bool { return c.Family == f.ID && !t.InKey(c.ID) })
@@ -160,7 +160,7 @@ func needsRewrite(old *table, next *catalog.Table) bool {
 			if now.Family != c.Family || before.Dynamic != after.Dynamic || !c.Type.SameCells(&now.Type) {
 				return true
 			}
-		case after != nil && (before.Versions > 1 || before.Dynamic):
+		case after != nil && (before.HasHistory || before.Dynamic):
 			// Nothing else would ever remove the dropped column's other keys.
 			return true
 		}
@@ -177,7 +177,8 @@ func (c *Change) alterInPlace(ctx context.Context, old *table, next *catalog.Tab
 		c.unsettled[old.Space] = true
 	}
 	for i := range next.Families {
-		if f := &next.Families[i]; old.Family(f.ID) == nil {
+		f := &next.Families[i]
+		if f.HasHistory = f.HasHistory || f.Versions > 1; old.Family(f.ID) == nil {
 			f.Bucket, f.Sparse = newBucket(next), true
 		}
 	}

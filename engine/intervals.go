@@ -162,6 +162,19 @@ func (s *intervals) contains(key []byte) bool {
 	return found || after > 0 && s.list[after-1].contains(key)
 }
 
+// dropThrough leaves what a scan meets after a key.
+func (s *intervals) dropThrough(key []byte, reverse bool) {
+	for i := range s.list {
+		switch in := &s.list[i]; {
+		case !reverse && bytes.Compare(in.start, key) <= 0:
+			in.start, in.whole = justPast(key), false
+		case reverse && (len(in.end) == 0 || bytes.Compare(key, in.end) < 0):
+			in.end, in.whole = key, false
+		}
+	}
+	s.list = slices.DeleteFunc(s.list, func(in interval) bool { return !in.contains(in.start) })
+}
+
 // at returns the i-th interval in a scan's direction.
 func (s *intervals) at(i int, reverse bool) *interval {
 	if reverse {

@@ -20,8 +20,9 @@ import (
 // it would miss those that moved behind it. It keeps its snapshot, in which each row has one entry,
 // and judges each row by where it is now.
 //
-// A candidate that is gone may have been given another key, anywhere in the scan. Where order does
-// not count, the scan then makes one more pass, for the rows that it has not returned.
+// A row may also have been given another key, anywhere in the scan. So after a candidate has gone
+// or the snapshot has been renewed, the scan makes one more pass for the rows that it has not
+// returned. Where order counts, it can only look again at what lies ahead.
 type lockingState struct {
 	// returned is where the last row was found.
 	returned position
@@ -33,7 +34,7 @@ type lockingState struct {
 	// lockedAbsent is set once the unique values that no row has are locked.
 	lockedAbsent bool
 
-	// lost is set if a candidate of this pass was gone. taken holds the keys of the rows that the
+	// lost is set if this pass may have missed a row. taken holds the keys of the rows that the
 	// pass has returned, each after its length, and earlier those of the passes before.
 	lost    bool
 	taken   []byte
@@ -79,10 +80,11 @@ func (c *Cursor) nextLockedByKey(ctx context.Context) (bool, error) {
 			return false, err
 		}
 		found, gone, waited, failure := c.lockRow(ctx, k.key)
-		switch s.lost = s.lost || gone && !k.unread; {
+		switch {
 		case failure != nil:
 			return false, failure
 		case (waited || gone) && !k.unread:
+			s.lost = s.lost || len(s.returned.key) > 0
 			more, err = k.resume(ctx, &s.returned, c.txn.cells.Snapshot())
 		case found:
 			k.mark(&s.returned)
@@ -162,7 +164,11 @@ func (c *Cursor) nextLockedByIndex(ctx context.Context) (found bool, err error) 
 			err = c.lockAbsent(ctx)
 		}
 	}
-	s.any = true
+	if s.any = true; found && !c.scan.Unordered {
+		if entry := c.currentEntry(); len(s.returned.key) == 0 || c.precedes(s.returned.key, entry) {
+			s.returned.key = append(s.returned.key[:0], entry...)
+		}
+	}
 	return found, err
 }
 
@@ -179,6 +185,12 @@ func (c *Cursor) judgeEntry(ctx context.Context) (bool, error) {
 	case !s.any && (gone || found && c.rows.leading.At > k.view.At):
 		// The row has gone or moved, and another may have taken its place.
 		return false, c.restart(ctx)
+	case gone && !c.scan.Unordered:
+		last := s.returned.key
+		k.intervals.dropThrough(bytes.Clone(last), c.scan.Reverse)
+		err := c.restart(ctx)
+		s.any, s.returned.key = true, last
+		return false, err
 	case !found || !k.intervals.contains(c.currentEntry()):
 		return false, nil
 	case c.scan.Unordered || c.precedes(c.currentEntry(), k.key):

@@ -111,6 +111,7 @@ func TestLockingScanFindsARowWhoseKeyChanges(t *testing.T) {
 		{ordered: true, to: 9, want: "2 3 9"},
 		{to: 9, want: "2 3 9"},
 		{to: 1, want: "2 3 1"},
+		{byIndex: true, ordered: true, to: 9, want: "2 3 9"},
 		{byIndex: true, to: 9, want: "2 3 9"},
 		{byIndex: true, to: 1, want: "2 3 1"},
 	} {
@@ -135,4 +136,13 @@ func TestLockingScanFindsARowWhoseKeyChanges(t *testing.T) {
 			t.Errorf("%+v: got %v", test, got)
 		}
 	}
+}
+
+func TestLockingScanFindsARowThatMovedBehindItWhileItWaited(t *testing.T) {
+	f := newFixture(t, 0)
+	f.insert(rowOf(2, 0), rowOf(3, 0), rowOf(5, 0))
+	holder := f.NewTxn()
+	f.must(f.update(holder, rowOf(3, 0), color, number(1)))
+	f.must(f.update(holder, rowOf(5, 0), user, number(1)))
+	f.expectAfterWait(holder, engine.Scan{Columns: []int{user}, Unordered: true}, "2 3 1")
 }

@@ -194,8 +194,9 @@ func (m *machine) deleteCell(t *rapid.T) {
 	if place >= 0 {
 		row.cells[name], row.written = slices.Delete(row.cells[name], place, place+1), m.now()
 	}
-	found, err := m.txn.DeleteCell(ctx, m.table(), key.row(), name.position, name.qualifier, number)
-	if err == nil && found != (place >= 0) {
+	named := engine.Put{Column: name.position, Qualifier: name.qualifier, Version: &number}
+	found, err := m.txn.DeleteCells(ctx, m.table(), key.row(), []engine.Put{named, named})
+	if err == nil && found != min(place+1, 1) {
 		t.Fatalf("found is %v", found)
 	}
 	m.settle(next, false, err)

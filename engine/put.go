@@ -16,7 +16,7 @@ type Put struct {
 	Qualifier string
 	// Value is nil for NULL.
 	Value []byte
-	// Version is by default now, or the cell's newest version plus one if that is larger.
+	// Version, if nil, is set to now, or to the cell's newest version plus one if that is larger.
 	Version *int64
 	// ExpiresAt is zero for never.
 	ExpiresAt int64
@@ -76,10 +76,10 @@ func (e *editor) put(ctx context.Context, p *Put) (expired bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	c := record.Cell{Value: p.Value, Version: v.nextVersion(e.now()), ExpiresAt: p.ExpiresAt}
-	if p.Version != nil {
-		c.Version = *p.Version
+	if p.Version == nil {
+		p.Version = new(v.nextVersion(e.now()))
 	}
+	c := record.Cell{Value: p.Value, Version: *p.Version, ExpiresAt: p.ExpiresAt}
 	e.changed = true
 	if err := v.put(ctx, c); err != nil {
 		return false, err
@@ -109,28 +109,42 @@ func (e *Engine) noteExpiringCells(ctx context.Context, t *table) error {
 	return err
 }
 
-// DeleteCell removes one version of a cell of the row that has key's key cells, and reports whether
-// it was there. Constraints are shared as in PutCells.
-func (t *Txn) DeleteCell(ctx context.Context, descriptor *catalog.Table, key Row, column int, qualifier string, version int64) (found bool, err error) {
+// DeleteCells removes versions of the cells of the row that has key's key cells, and counts those that
+// were there. Each Put names a version, and its value does not count. Constraints are shared as in PutCells.
+func (t *Txn) DeleteCells(ctx context.Context, descriptor *catalog.Table, key Row, versions []Put) (count int, err error) {
 	err = t.edit(ctx, descriptor, func(e *editor, of *table) error {
-		a, err := of.address(column, qualifier)
-		if err == nil {
-			err = e.openRow(ctx, of, key)
-		}
-		if !e.existed || err != nil {
-			return err
-		}
-		v, err := e.edit(ctx, a)
-		if err == nil {
-			found, err = v.remove(ctx, version)
-		}
-		if e.changed = found; err == nil {
-			err = e.keep(a, v)
+		err := e.openRow(ctx, of, key)
+		for i := 0; i < len(versions) && e.existed && err == nil; i++ {
+			var found bool
+			if found, err = e.erase(ctx, &versions[i]); found {
+				count, e.changed = count+1, true
+			}
 		}
 		if err != nil {
 			return err
 		}
 		return e.save(ctx)
 	})
-	return found && err == nil, err
+	return count, err
+}
+
+func (e *editor) erase(ctx context.Context, p *Put) (found bool, err error) {
+	a, err := e.table.address(p.Column, p.Qualifier)
+	if err != nil {
+		return false, err
+	}
+	v, err := e.edit(ctx, a)
+	if err == nil {
+		found, err = v.remove(ctx, *p.Version)
+	}
+	if err != nil {
+		return false, err
+	}
+	return found, e.keep(a, v)
+}
+
+// CellsExpire reports whether any cell of a table has ever been given an expiry of its own.
+func (t *Txn) CellsExpire(descriptor *catalog.Table) bool {
+	resolved := t.schema().tables[descriptor.ID]
+	return resolved != nil && resolved.state.cellsExpire.Load()
 }

@@ -174,8 +174,6 @@ func (w *rewriter) copyRow(ctx context.Context, old Row, oldKey []byte, written 
 	if err := e.openNew(ctx, w.to, row); err != nil {
 		return err
 	}
-	// A rewrite is no change of the row: its expiry and its generation stay.
-	e.stamp = written
 	if err := e.fill(ctx, row, func(position int) bool { return slices.Contains(w.targets, position) }); err != nil {
 		return err
 	}
@@ -189,6 +187,8 @@ func (w *rewriter) copyRow(ctx context.Context, old Row, oldKey []byte, written 
 			e.cells[position] = record.Cell{Present: true, Value: row[position], Version: e.now()}
 		}
 	}
+	// A rewrite is no change of the row: its expiry and its generation stay.
+	e.stamp = written
 	return e.save(ctx)
 }
 

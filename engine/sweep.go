@@ -148,10 +148,10 @@ func (t *Txn) sweepOwned(ctx context.Context, of *table) error {
 }
 
 // sweepShared sweeps a table beside its users. After each step it rests for a multiple of the time taken.
-func (e *Engine) sweepShared(ctx context.Context, descriptor *catalog.Table, rest int) error {
+func (e *Engine) sweepShared(ctx context.Context, descriptor *catalog.Table, tableWait time.Duration, rest int) error {
 	t := e.NewTxn()
 	defer t.Rollback()
-	t.Settings.LockWait = 0
+	t.Settings.LockWait, t.Settings.TableWait = 0, tableWait
 	for s := (sweep{txn: t}); ; {
 		began := time.Now()
 		var done bool
@@ -177,7 +177,7 @@ func (e *Engine) sweepShared(ctx context.Context, descriptor *catalog.Table, res
 // must not be open: a snapshot keeps what it can see.
 func (t *Txn) Optimize(ctx context.Context, descriptor *catalog.Table) error {
 	t.Rollback()
-	if err := t.engine.sweepShared(ctx, descriptor, 0); err != nil {
+	if err := t.engine.sweepShared(ctx, descriptor, t.Settings.TableWait, 0); err != nil {
 		return err
 	}
 	for _, outbox := range t.engine.node.Outboxes() {

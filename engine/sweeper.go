@@ -58,8 +58,8 @@ func (e *Engine) sweepTables(ctx context.Context) {
 			if e.Now().Sub(last) < interval {
 				continue
 			}
-			err := e.sweepShared(ctx, t.Table, sweeperRest)
-			if errors.Is(err, ErrSchemaChanged) {
+			err := e.sweepShared(ctx, t.Table, 0, sweeperRest)
+			if errors.Is(err, ErrSchemaChanged) || errors.Is(err, ErrLockBusy) {
 				continue
 			}
 			if swept[id] = e.Now(); err != nil && ctx.Err() == nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dolthub/go-mysql-server/sql/types"
+
 	"cellar/catalog"
 	"cellar/indexes"
 	"cellar/shard/keys"
@@ -203,7 +205,9 @@ func (t *table) rowDeadline(written keys.Timestamp, at []byte) (micros int64, ex
 	case t.Expiry.After != 0:
 		return int64(written/1000) + t.Expiry.After.Microseconds(), true
 	case at != nil:
-		return t.Columns[t.expiryColumn].Type.Time(at).UnixMicro(), true
+		// The zero date, which a lenient write leaves for a bad one, is no time at all.
+		deadline := t.Columns[t.expiryColumn].Type.Time(at)
+		return deadline.UnixMicro(), !deadline.Equal(types.ZeroTime)
 	}
 	return 0, false
 }

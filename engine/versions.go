@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
@@ -78,12 +79,12 @@ func (v *versions) put(ctx context.Context, c record.Cell) (err error) {
 		v.newest = c
 	case c.Version > old.Version:
 		if v.newest = c; v.most > 1 {
-			err = v.addOlder(old, true)
+			err = v.addOlder(old, true, true)
 		}
 	case v.most > 1:
 		var stored shard.Value
 		if stored, err = v.txn.cells.Get(ctx, nil, v.history.key(c.Version), v.txn.latest()); err == nil {
-			err = v.addOlder(c, !stored.Found)
+			err = v.addOlder(c, !stored.Found, false)
 		}
 	}
 	if err != nil {
@@ -92,11 +93,20 @@ func (v *versions) put(ctx context.Context, c record.Cell) (err error) {
 	return v.tidy(ctx)
 }
 
-func (v *versions) addOlder(c record.Cell, isNew bool) error {
-	count(&v.newest.Older, &c, isNew)
+// addOlder stores a version behind the newest. onTop says that it is above all that are there.
+func (v *versions) addOlder(c record.Cell, isNew, onTop bool) error {
+	older := &v.newest.Older
+	rising := older.Count == 0 || onTop && older.FirstExpiry != 0 && older.LastExpiry != 0 && older.LastExpiry <= deadline(&c)
+	if count(older, &c, isNew); rising {
+		older.LastExpiry = deadline(&c)
+	} else {
+		older.LastExpiry = 0
+	}
 	c.Older = record.Older{}
 	return v.txn.write(ops.Op{Key: v.history.key(c.Version), Value: record.AppendLone(nil, &c)})
 }
+
+func deadline(c *record.Cell) int64 { return cmp.Or(c.ExpiresAt, math.MaxInt64) }
 
 func count(older *record.Older, c *record.Cell, isNew bool) {
 	if older.Count == 0 {
@@ -172,22 +182,29 @@ func (v *versions) tidy(ctx context.Context) error {
 	}
 	v.touched = true
 	gone := v.hides(0, &v.newest, now)
-	if !gone && !due(v.newest.Older.FirstExpiry, now) {
+	if older := &v.newest.Older; !gone && (older.LastExpiry != 0 || !due(older.FirstExpiry, now)) {
 		return v.eachOlder(ctx, true, 2, func(c record.Cell) (bool, error) {
-			if !v.hides(v.newest.Older.Count, &c, now) {
-				v.newest.Older.Oldest = c.Version
-				return false, nil
+			if v.hides(older.Count, &c, now) {
+				return true, v.removeOlder(c.Version)
 			}
-			return true, v.removeOlder(c.Version)
+			if older.Oldest = c.Version; older.LastExpiry != 0 {
+				older.FirstExpiry = c.ExpiresAt
+			}
+			return false, nil
 		})
 	}
 	var kept record.Older
-	hiding := gone
+	hiding, above := gone, int64(math.MaxInt64)
 	err := v.eachOlder(ctx, false, 0, func(c record.Cell) (bool, error) {
 		if hiding = hiding || v.hides(kept.Count+1, &c, now); hiding {
 			return true, v.removeOlder(c.Version)
 		}
-		count(&kept, &c, true)
+		if count(&kept, &c, true); kept.Count == 1 {
+			kept.LastExpiry = deadline(&c)
+		} else if deadline(&c) > above {
+			kept.LastExpiry = 0
+		}
+		above = deadline(&c)
 		return true, nil
 	})
 	if v.newest.Older = kept; gone {

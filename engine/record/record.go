@@ -40,6 +40,9 @@ type Older struct {
 	Oldest int64
 	// FirstExpiry is at or below each of their expiries, or zero if they have none.
 	FirstExpiry int64
+	// LastExpiry, unless zero, says that they expire oldest first, and none after this time, which
+	// is the greatest number for never. It counts only beside a FirstExpiry.
+	LastExpiry int64
 }
 
 // Header starts a packed record.
@@ -109,6 +112,9 @@ func (c *Cell) appendExtras(dst []byte, flags byte, base int64) []byte {
 	if flags&hasOlder != 0 {
 		dst = binary.AppendUvarint(dst, uint64(c.Older.Count))
 		dst = binary.AppendVarint(binary.AppendVarint(dst, c.Version-c.Older.Oldest), c.Older.FirstExpiry)
+		if c.Older.FirstExpiry != 0 {
+			dst = binary.AppendVarint(dst, c.Older.LastExpiry)
+		}
 	}
 	return dst
 }
@@ -172,7 +178,9 @@ func (r *Reader) readExtras() {
 	if flags&hasOlder != 0 {
 		c.Older.Count = int(r.unsigned())
 		c.Older.Oldest = c.Version - r.signed()
-		c.Older.FirstExpiry = r.signed()
+		if c.Older.FirstExpiry = r.signed(); c.Older.FirstExpiry != 0 {
+			c.Older.LastExpiry = r.signed()
+		}
 	}
 }
 

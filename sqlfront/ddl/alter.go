@@ -81,10 +81,16 @@ func (d *draft) checkRows(converted bool) error {
 		links = slices.DeleteFunc(write.Parents(c, t), func(l *write.Link) bool { return !slices.Contains(d.addedKeys, l.Key.Name) })
 	}
 	newCheck := !converted && slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return c.Enforced && !slices.Contains(d.old.Checks, c) })
+	writer := write.NewWriter(d.session, d.compiler, t)
+	if converted || newCheck {
+		if err := writer.AllowStoredExpiry(d.ctx); err != nil {
+			return err
+		}
+	}
 	if !newCheck && len(links) == 0 {
 		return nil
 	}
-	writer, cursor := write.NewWriter(d.session, d.compiler, t), d.session.Txn.Scan(t, engine.Scan{Unordered: true, Exact: true})
+	cursor := d.session.Txn.Scan(t, engine.Scan{Unordered: true, Exact: true})
 	for {
 		row, err := cursor.Next(d.ctx)
 		if row == nil {

@@ -22,7 +22,8 @@ const (
 // change is a put, or the delete of the version that it names.
 type change struct {
 	engine.Put
-	erases bool
+	// exists is set for a version that the statement has read, and erases if it deletes that.
+	exists, erases bool
 }
 
 // batch holds changes to one row, in the order they arrived. They all put or all delete.
@@ -46,8 +47,8 @@ type cellWriter struct {
 
 func (w *cellWriter) queue(ctx *sql.Context, key engine.Row, c change) error {
 	encoded := w.encodeKey(key)
-	// The deletes of one cell stay together, so that no version between them is uncovered.
-	continues := c.erases && w.byKey[encoded] != nil && c.Column == w.last.Column && c.Qualifier == w.last.Qualifier
+	// The changes to one cell's versions stay together, so that none between them is uncovered.
+	continues := c.exists && w.byKey[encoded] != nil && c.Column == w.last.Column && c.Qualifier == w.last.Qualifier
 	if !continues && (w.queued >= maxQueuedChanges || w.queuedBytes >= maxQueuedBytes) {
 		if err := w.flush(ctx); err != nil {
 			return err
@@ -69,8 +70,8 @@ func (w *cellWriter) queue(ctx *sql.Context, key engine.Row, c change) error {
 
 func (w *cellWriter) flush(ctx *sql.Context) error {
 	for _, b := range w.batches {
-		if b.changes[0].erases {
-			// Oldest first, or a unique key could meet a value that is about to go too.
+		if b.changes[0].exists {
+			// Oldest first, or a version could come back after a newer one's expiry has taken it.
 			slices.SortStableFunc(b.changes, func(a, b change) int { return cmp.Compare(*a.Version, *b.Version) })
 		}
 		if err := w.apply(ctx, b); err != nil {
@@ -95,7 +96,7 @@ func (w *cellWriter) apply(ctx *sql.Context, b *batch) error {
 	switch {
 	case old != nil:
 		err = w.allowOverwrite(ctx, b)
-	case b.changes[0].erases:
+	case b.changes[0].exists:
 		return nil
 	default:
 		event = ast.InsertStr
@@ -197,24 +198,21 @@ func (w *cellWriter) beforeCells(ctx *sql.Context, event string, old, base engin
 
 // writeCells hands a batch to the engine. A trial neither counts nor warns.
 func (w *cellWriter) writeCells(ctx *sql.Context, base engine.Row, b *batch, trial bool) error {
-	var puts []engine.Put
-	for _, c := range b.changes {
-		if !c.erases {
-			puts = append(puts, c.Put)
-			continue
-		}
-		found, err := w.session.Txn.DeleteCell(ctx, w.table, b.key, c.Column, c.Qualifier, *c.Version)
-		if err != nil {
-			return err
-		}
-		if found && !trial {
-			w.statement.Affected++
-		}
+	puts := make([]engine.Put, len(b.changes))
+	for i, c := range b.changes {
+		puts[i] = c.Put
 	}
-	if puts == nil {
-		return nil
+	if b.changes[0].erases {
+		found, err := w.session.Txn.DeleteCells(ctx, w.table, b.key, puts)
+		if !trial {
+			w.statement.Affected += uint64(found)
+		}
+		return err
 	}
 	result, err := w.session.Txn.PutCells(ctx, w.table, base, puts)
+	for i := 0; i < len(puts) && !trial; i++ {
+		b.changes[i].Version = puts[i].Version
+	}
 	for i := 0; i < result.Expired && !trial; i++ {
 		sqlerr.Warn(w.session, sqlerr.New(sqlerr.Unknown,
 			"A cell put to '%s' has already expired (_version counts microseconds since 1970)", w.table.Name))
@@ -229,7 +227,7 @@ func (w *cellWriter) settle(ctx *sql.Context, old, stored, row engine.Row, named
 			return err
 		}
 	}
-	if err := w.Complete(ctx, row); err != nil {
+	if err := w.applyRules(ctx, row); err != nil {
 		return err
 	}
 	if w.encodeKey(row) != w.encodeKey(stored) {

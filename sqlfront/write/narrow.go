@@ -6,6 +6,7 @@ import (
 	"github.com/dolthub/go-mysql-server/sql"
 
 	"cellar/catalog"
+	"cellar/engine"
 	"cellar/sqlfront/programs"
 	"cellar/sqlfront/usage"
 )
@@ -21,7 +22,7 @@ func hasDynamicFamily(t *catalog.Table) bool {
 // for an UPDATE of t__cells.
 func AddUsage(u *usage.Usage, c *catalog.Catalog, t *catalog.Table, rewritesCells bool) error {
 	for column, name := range cellColumnNames {
-		if column <= VersionColumn || rewritesCells && column >= jsonColumn {
+		if column <= VersionColumn || rewritesCells && column == expiryColumn {
 			u.AddColumn(name)
 		}
 	}
@@ -69,6 +70,40 @@ func (w *Writer) narrow(u *usage.Usage) {
 	}
 	w.columns, w.qualifiers = u.Narrow(w.table, all, true)
 	w.narrowed = len(w.columns) < len(all) || w.qualifiers != nil
+}
+
+// emptyToNull lets the table's rules see a dynamic family that is left without keys as it will read.
+// old is nil for a new row.
+func (w *Writer) emptyToNull(ctx *sql.Context, old, row engine.Row) error {
+	for position, cell := range row {
+		if string(cell) != "{}" || !w.table.IsDynamic(position) {
+			continue
+		}
+		if read, partial := w.qualifiers[position]; partial && old != nil {
+			if others, err := w.hasOtherKeys(ctx, old, position, read); err != nil {
+				return err
+			} else if others {
+				continue
+			}
+		}
+		row[position] = nil
+	}
+	return nil
+}
+
+func (w *Writer) hasOtherKeys(ctx *sql.Context, key engine.Row, position int, read []string) (bool, error) {
+	family := w.table.Family(w.table.Columns[position].Family)
+	cursor := w.session.Txn.ScanCells(w.table, w.scanOf(key), engine.CellFilter{Families: []string{family.Name}})
+	for first, previous := true, ""; ; first = false {
+		cell, err := cursor.Next(ctx)
+		if cell == nil {
+			return false, err
+		}
+		if newest := first || cell.Qualifier != previous; newest && cell.Value != nil && !slices.Contains(read, cell.Qualifier) {
+			return true, nil
+		}
+		previous = cell.Qualifier
+	}
 }
 
 // cascadeWriter returns a writer for the referential actions on t.

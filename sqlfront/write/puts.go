@@ -42,14 +42,15 @@ func (w *cellWriter) rewrite(ctx *sql.Context, values sql.Row, assignments []ass
 	w.rowNumber++
 	inputs := w.inputsOf(values)
 	own := inputs[len(w.table.Key):]
-	own[valueColumn], own[bytesColumn] = input{}, input{}
-	key, before, err := w.readPut(ctx, inputs)
+	key, address, err := w.readAddress(ctx, inputs)
 	if err != nil {
 		return false, err
 	}
-	if slices.ContainsFunc(assignments, func(a assignment) bool { return a.position != expiryColumn }) {
-		own[jsonColumn] = input{}
+	before, err := w.findVersion(ctx, key, address, false)
+	if before == nil {
+		return false, err
 	}
+	own[valueColumn], own[bytesColumn], own[jsonColumn] = input{}, input{}, input{}
 	for _, a := range assignments {
 		if a.position <= VersionColumn {
 			return false, sqlerr.Unsupported("changing a cell's key, family, qualifier or version (put the new cell and delete the old)")
@@ -60,14 +61,17 @@ func (w *cellWriter) rewrite(ctx *sql.Context, values sql.Row, assignments []ass
 		}
 		own[a.position] = input{value, a.value.Type(ctx)}
 	}
-	_, after, err := w.readPut(ctx, inputs)
-	if err != nil {
+	after := address
+	if after.Value = before.Value; slices.ContainsFunc(assignments, func(a assignment) bool { return a.position != expiryColumn }) {
+		after.Value, err = w.readValue(ctx, inputs, after.Column)
+	}
+	if err == nil {
+		err = w.finishPut(ctx, inputs, &after)
+	}
+	if changed = !sameCell(before.Value, after.Value) || before.ExpiresAt != after.ExpiresAt; err != nil || !changed && !w.statement.Returning {
 		return false, err
 	}
-	if changed = !sameCell(before.Value, after.Value) || before.ExpiresAt != after.ExpiresAt; !changed && !w.statement.Returning {
-		return false, nil
-	}
-	return changed, w.apply(ctx, &batch{key, []change{{Put: after}}})
+	return changed, w.queue(ctx, key, change{Put: after, exists: true})
 }
 
 // erase deletes the version that a row of t__cells shows.
@@ -77,13 +81,13 @@ func (w *cellWriter) erase(ctx *sql.Context, values sql.Row) error {
 	}
 	inputs := w.inputsOf(values)
 	key, put, err := w.readAddress(ctx, inputs)
-	if err != nil {
+	if err != nil || w.table.Columns[put.Column].Generated != "" { // which follows its sources
 		return err
 	}
 	if w.statement.Returning {
 		w.statement.Returned = append(w.statement.Returned, values)
 	}
-	return w.queue(ctx, key, change{Put: put, erases: true})
+	return w.queue(ctx, key, change{Put: put, exists: true, erases: true})
 }
 
 func (w *cellWriter) inputsOf(values sql.Row) []input {
@@ -171,28 +175,32 @@ func (w *cellWriter) findColumn(familyName, qualifier []byte) (int, error) {
 
 func (w *cellWriter) readPut(ctx *sql.Context, inputs []input) (engine.Row, engine.Put, error) {
 	key, put, err := w.readAddress(ctx, inputs)
-	if err != nil {
-		return nil, put, err
+	if err == nil {
+		put.Value, err = w.readValue(ctx, inputs, put.Column)
 	}
-	c := &w.table.Columns[put.Column]
-	if c.Generated != "" {
-		return nil, put, sql.ErrGeneratedColumnValue.New(c.Name, w.table.Name)
+	if err == nil {
+		err = w.finishPut(ctx, inputs, &put)
 	}
-	if put.Value, err = w.readValue(ctx, inputs, put.Column); err != nil {
-		return nil, put, err
-	}
-	if put.Value == nil && !c.Nullable {
-		return nil, put, sqlerr.Null(c.Name)
+	return key, put, err
+}
+
+// finishPut reads the expiry of a put that has its value, and checks that the column may take both.
+func (w *cellWriter) finishPut(ctx *sql.Context, inputs []input, put *engine.Put) error {
+	switch c := &w.table.Columns[put.Column]; {
+	case c.Generated != "":
+		return sql.ErrGeneratedColumnValue.New(c.Name, w.table.Name)
+	case put.Value == nil && !c.Nullable:
+		return sqlerr.Null(c.Name)
 	}
 	expiry, err := w.cellOf(ctx, inputs, expiryColumn)
 	if expiry == nil {
-		return key, put, err
+		return err
 	}
 	// Zero would mean never.
 	if put.ExpiresAt = catalog.Int(expiry); put.ExpiresAt == 0 {
 		put.ExpiresAt = -1
 	}
-	return key, put, w.allowExpiry(put)
+	return w.allowExpiry(put.Column, put.Qualifier)
 }
 
 // readValue takes the most exact of the forms given. The others must agree, as those of a copied cell do.
@@ -209,8 +217,9 @@ func (w *cellWriter) readValue(ctx *sql.Context, inputs []input, position int) (
 		case form != jsonColumn:
 			value, err = columns.FromText(ctx, c, given, w.table.IsDynamic(position))
 		default:
-			var document sql.JSONWrapper
-			if document, err = catalog.ParseJSON(given); err == nil {
+			// Read as a cell, a document keeps the digits of its decimals.
+			var document any
+			if document, err = cellTypes[jsonColumn].Value(given); err == nil {
 				value, err = columns.FromJSON(ctx, c, document)
 			}
 		}
@@ -222,18 +231,38 @@ func (w *cellWriter) readValue(ctx *sql.Context, inputs []input, position int) (
 }
 
 // allowExpiry refuses to let a cell vanish from under a rule that was checked with it there.
-func (w *cellWriter) allowExpiry(put engine.Put) error {
+func (w *cellWriter) allowExpiry(position int, qualifier string) error {
 	if w.ruled == nil {
 		w.ruled = usage.New(nil)
 		if err := addRules(w.ruled, w.table); err != nil {
 			return err
 		}
 	}
-	c := &w.table.Columns[put.Column]
+	c := &w.table.Columns[position]
+	if !w.table.IsDynamic(position) {
+		qualifier = ""
+	}
 	keys, observed := w.ruled.Keys(w.table.Name, c.Name)
-	if observed && (len(keys) == 0 || !w.table.IsDynamic(put.Column) || slices.Contains(keys, put.Qualifier)) {
+	if c.Generated != "" || observed && (len(keys) == 0 || !w.table.IsDynamic(position) || slices.Contains(keys, qualifier)) {
 		return sqlerr.New(sqlerr.WrongArguments, "_expires_at could empty '%s', which a generated column or a check reads: expire rows instead",
-			strings.TrimSuffix(c.Name+"."+put.Qualifier, "."))
+			strings.TrimSuffix(c.Name+"."+qualifier, "."))
 	}
 	return nil
+}
+
+// AllowStoredExpiry holds the cells that a table already has to its generated columns and checks, as puts are.
+func (w *Writer) AllowStoredExpiry(ctx *sql.Context) error {
+	if !w.session.Txn.CellsExpire(w.table) {
+		return nil
+	}
+	cells := &cellWriter{Writer: w}
+	for cursor := w.session.Txn.ScanCells(w.table, engine.Scan{Unordered: true}, engine.CellFilter{}); ; {
+		cell, err := cursor.Next(ctx)
+		if cell != nil && cell.ExpiresAt != 0 {
+			err = cells.allowExpiry(cell.Position, cell.Qualifier)
+		}
+		if cell == nil || err != nil {
+			return err
+		}
+	}
 }

@@ -51,6 +51,11 @@ func (s *Statement) update(ctx *sql.Context, n *plan.Update) error {
 	if err := s.eachRow(ctx, u.node.Child, func(values sql.Row) error { return u.write(ctx, values) }); err != nil {
 		return err
 	}
+	if len(u.targets) > 0 && u.targets[0].cells != nil {
+		if err := u.targets[0].cells.flush(ctx); err != nil {
+			return err
+		}
+	}
 	s.info = fmt.Sprintf("Rows matched: %d  Changed: %d", u.matched, u.changed)
 	if s.Affected = u.changed; s.CountMatches {
 		s.Affected = u.matched

@@ -106,8 +106,15 @@ func (w *Writer) store(ctx *sql.Context, position int, value any, from sql.Type)
 	return columns.Store(ctx, &w.table.Columns[position], value, from, w.rowNumber, w.lenient)
 }
 
-// Complete fills in the row's generated columns and holds it to NOT NULL and the checks.
+// Complete fills in a whole row's generated columns and holds it to NOT NULL and the checks.
 func (w *Writer) Complete(ctx *sql.Context, row engine.Row) error {
+	if err := w.emptyToNull(ctx, nil, row); err != nil {
+		return err
+	}
+	return w.applyRules(ctx, row)
+}
+
+func (w *Writer) applyRules(ctx *sql.Context, row engine.Row) error {
 	r, err := w.compile(ctx)
 	if err != nil {
 		return err
@@ -210,7 +217,10 @@ func (w *Writer) update(ctx *sql.Context, old, row engine.Row, assigned []bool, 
 			return false, err
 		}
 	}
-	if err := w.Complete(ctx, row); err != nil {
+	if err := w.emptyToNull(ctx, old, row); err != nil {
+		return false, err
+	}
+	if err := w.applyRules(ctx, row); err != nil {
 		return false, err
 	}
 	changed, err := w.session.Txn.Update(ctx, w.table, old, row)
