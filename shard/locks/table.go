@@ -42,6 +42,8 @@ type Table struct {
 	// held is the start of each owner's list of locks.
 	held map[Owner]*hold
 	peak int
+	// spare holds locks that were given up, since most live for one statement.
+	spare []*lock
 }
 
 type lock struct {
@@ -68,6 +70,8 @@ type waiter struct {
 // shrinkAbove is the size past which an emptied map is replaced, since maps never shrink.
 const shrinkAbove = 1 << 14
 
+const maxSpare = 256
+
 // NewTable returns an empty table whose waits are recorded in graph.
 func NewTable(graph *Graph) *Table {
 	return &Table{graph: graph, locks: map[string]*lock{}, held: map[Owner]*hold{}}
@@ -79,8 +83,7 @@ func (t *Table) Acquire(ctx context.Context, owner Owner, key []byte, mode Mode,
 	t.mu.Lock()
 	l := t.locks[string(key)]
 	if l == nil {
-		l = &lock{key: string(key)}
-		l.holders = l.first[:0]
+		l = t.newLock(key)
 		t.locks[l.key] = l
 		t.peak = max(t.peak, len(t.locks))
 	}
@@ -184,8 +187,21 @@ func (t *Table) advance(l *lock) {
 		close(w.granted)
 	}
 	if len(l.holders) == 0 {
-		delete(t.locks, l.key)
+		if delete(t.locks, l.key); len(t.spare) < maxSpare {
+			t.spare = append(t.spare, l)
+		}
 	}
+}
+
+func (t *Table) newLock(key []byte) (l *lock) {
+	if last := len(t.spare) - 1; last >= 0 {
+		l, t.spare = t.spare[last], t.spare[:last]
+	} else {
+		l = new(lock)
+		l.holders = l.first[:0]
+	}
+	l.key = string(key)
+	return l
 }
 
 // Release gives up all of an owner's locks.

@@ -86,9 +86,7 @@ func (r *Replica) Commit(ctx context.Context, writes []byte, urgent bool) (keys.
 	}
 	b.entry = append(b.entry, writes...)
 	r.mu.Unlock()
-	if first {
-		r.host.schedule(r)
-	}
+	r.host.schedule(r, first, urgent)
 	<-b.done
 	return keys.Timestamp(b.at.Load()), b.err
 }

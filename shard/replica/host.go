@@ -53,10 +53,11 @@ type Host struct {
 	flushAbove   int64
 	keptSegments wal.Segment
 
-	// mu guards the replicas that wait for a round, and whether someone will run it.
-	mu      sync.Mutex
-	waiting []*Replica
-	running bool
+	// mu guards the replicas that wait for a round, and whether someone runs one or a timer will.
+	mu               sync.Mutex
+	waiting          []*Replica
+	running, watched bool
+	gathering        gathering
 
 	// roundMu is held through a round, and guards what follows and each replica's Raft state.
 	roundMu sync.Mutex

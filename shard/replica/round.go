@@ -3,29 +3,58 @@ package replica
 import (
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"go.etcd.io/raft/v3"
 )
 
-// schedule sees to it that a replica's open batch is committed. If no round is running, the caller
-// runs one itself, which spares a lone client two goroutine hand-offs. A goroutine then takes over
-// for as long as commits keep coming.
-func (h *Host) schedule(r *Replica) {
+// schedule sees to it that a commit's batch, which it opened if first, goes into a round. If one is
+// due and none is running, the caller runs it itself, which spares it two goroutine hand-offs.
+func (h *Host) schedule(r *Replica, first, urgent bool) {
 	h.mu.Lock()
-	h.waiting = append(h.waiting, r)
-	idle := !h.running
-	h.running = true
+	if first {
+		h.waiting = append(h.waiting, r)
+	}
+	h.gathering.arrived++
+	h.gathering.urgent = h.gathering.urgent || urgent
+	claimed := h.claimRound()
 	h.mu.Unlock()
-	if !idle {
+	if !claimed {
 		return
 	}
 	defer stopOnPanic()
 	if h.round() {
-		go func() {
-			for more := true; more; {
-				more = h.round()
-			}
-		}()
+		go h.runRounds()
+	}
+}
+
+func (h *Host) runRounds() {
+	for more := true; more; {
+		more = h.round()
+	}
+}
+
+// claimRound reports whether the caller, who holds mu, must run a round. If one is put off, a timer watches it.
+func (h *Host) claimRound() bool {
+	switch {
+	case h.running || len(h.waiting) == 0:
+		return false
+	case h.gathering.due(time.Now):
+		h.running = true
+	case !h.watched:
+		h.watched = true
+		time.AfterFunc(gatherTick, h.runOverdue)
+	}
+	return h.running
+}
+
+func (h *Host) runOverdue() {
+	h.mu.Lock()
+	h.watched = false
+	claimed := h.claimRound()
+	h.mu.Unlock()
+	if claimed {
+		h.runRounds()
 	}
 }
 
@@ -37,13 +66,13 @@ func stopOnPanic() {
 	}
 }
 
-// round commits the open batch of every waiting replica with one fsync, and reports whether more
-// have come to wait meanwhile.
+// round commits the open batch of every waiting replica with one fsync, and reports whether the
+// caller must run another.
 func (h *Host) round() (more bool) {
 	h.roundMu.Lock()
 	defer h.roundMu.Unlock()
 	h.mu.Lock()
-	replicas := h.waiting
+	replicas, commits := h.waiting, h.gathering.begin()
 	h.waiting = h.spare[:0]
 	h.mu.Unlock()
 	h.spare = replicas
@@ -70,8 +99,9 @@ func (h *Host) round() (more bool) {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.running = len(h.waiting) > 0
-	return h.running
+	h.running = false
+	h.gathering.end(commits, time.Now())
+	return h.claimRound()
 }
 
 // step is what Raft asks of one replica.

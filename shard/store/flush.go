@@ -23,12 +23,12 @@ const (
 )
 
 // Freeze sets the active buffer aside for Flush. The flush before must have succeeded.
-func (s *Store) Freeze() { s.layers.Store(&layers{buffer.New(), s.active()}) }
+func (s *Store) Freeze() { s.layers.Store(newLayers(buffer.New(), s.active())) }
 
 // Flush makes the frozen buffer durable, with the owner's state as of Freeze, and discards the
 // versions that no read at or above the horizon can see. After an error it can be tried again.
 func (s *Store) Flush(horizon keys.Timestamp, state []byte) error {
-	frozen := (*s.layers.Load())[1]
+	frozen := s.layers.Load().buffers[1]
 	f := flush{frozen: frozen, horizon: horizon, dropped: frozen.Dropped()}
 	for _, prefix := range frozen.Prefixes() {
 		f.spans = append(f.spans, prefix.Span())
@@ -46,7 +46,7 @@ func (s *Store) Flush(horizon keys.Timestamp, state []byte) error {
 			return err
 		}
 	}
-	s.layers.Store(&layers{s.active()})
+	s.layers.Store(newLayers(s.active()))
 	return nil
 }
 

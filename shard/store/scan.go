@@ -55,8 +55,8 @@ func (s *Store) Scan(c *Chunk, span keys.Span, reverse bool, at keys.Timestamp, 
 	c.Reset()
 	m := merge{span: span, reverse: reverse, at: at}
 	// Buffers are read before the file: a flush in between then shows a key twice, not never.
-	buffers := s.layers.Load()
-	for i, b := range *buffers {
+	over := s.layers.Load()
+	for i, b := range over.buffers {
 		var last []byte
 		c.buffered[i], last = b.Collect(c.buffered[i][:0], span, reverse, at, limit)
 		m.buffered[i] = c.buffered[i]
@@ -70,7 +70,7 @@ func (s *Store) Scan(c *Chunk, span keys.Span, reverse bool, at keys.Timestamp, 
 		clear(c.buffered[i])
 		c.buffered[i] = c.buffered[i][:0]
 	}
-	if buffers != s.layers.Load() {
+	if over != s.layers.Load() {
 		return s.Scan(c, span, reverse, at, limit) // A tombstone that hid a late write may have been cleaned up since.
 	}
 	return err

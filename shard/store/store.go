@@ -32,9 +32,6 @@ type Store struct {
 	layers atomic.Pointer[layers]
 }
 
-// layers lists the buffers from newest to oldest: the active one, and during a flush the frozen one.
-type layers []*buffer.Buffer
-
 const (
 	// growthBytes is the spare room that a file gets each time it grows.
 	growthBytes     = 128 << 10
@@ -89,7 +86,7 @@ func putState(tx *bolt.Tx, state []byte) error {
 // Open opens a store, and returns the state that its last flush was given.
 func Open(path string) (_ *Store, state []byte, err error) {
 	s := &Store{path: path}
-	s.layers.Store(&layers{buffer.New()})
+	s.layers.Store(newLayers(buffer.New()))
 	var db *bolt.DB
 	if err := guard(func() (err error) { db, err = openFile(path, 0); return err }); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
@@ -131,7 +128,7 @@ func (s *Store) view(read func(*bolt.Tx) error) error {
 	}
 }
 
-func (s *Store) active() *buffer.Buffer { return (*s.layers.Load())[0] }
+func (s *Store) active() *buffer.Buffer { return s.layers.Load().buffers[0] }
 
 // Put adds a version of a key.
 func (s *Store) Put(key []byte, v buffer.Version) { s.active().Put(key, v) }
@@ -141,7 +138,7 @@ func (s *Store) Drop(prefix keys.Prefix) { s.active().Drop(prefix) }
 
 // Buffered returns the memory held by the active buffer and by the frozen one.
 func (s *Store) Buffered() (active, frozen int64) {
-	buffers := *s.layers.Load()
+	buffers := s.layers.Load().buffers
 	if len(buffers) > 1 {
 		frozen = buffers[1].Size()
 	}
@@ -151,8 +148,8 @@ func (s *Store) Buffered() (active, frozen int64) {
 // Get returns what a key holds at a timestamp, which must not be below the horizon. The value is
 // appended to dst. A key that is absent comes back as deleted.
 func (s *Store) Get(dst, key []byte, at keys.Timestamp) (buffer.Version, error) {
-	newest, buffers := buffer.Version{Deleted: true}, s.layers.Load()
-	for _, b := range *buffers {
+	newest, over := buffer.Version{Deleted: true}, s.layers.Load()
+	for _, b := range over.buffers {
 		if v, ok := b.Get(key, at); ok && v.At > newest.At {
 			if newest = v; !v.Late {
 				newest.Value = append(dst, v.Value...)
@@ -160,26 +157,40 @@ func (s *Store) Get(dst, key []byte, at keys.Timestamp) (buffer.Version, error) 
 			}
 		}
 	}
+	if !newest.Late && over.pastFile(key) {
+		return buffer.Version{Value: dst, Deleted: true}, nil
+	}
 	err := s.view(func(tx *bolt.Tx) error {
-		if bucket := tx.Bucket(key[:keys.PrefixLen]); bucket != nil {
-			suffix := key[keys.PrefixLen:]
-			if record := bucket.Get(suffix); record != nil {
-				v, ok, err := storedVersion(tx, keys.PrefixOf(key), suffix, record, at)
-				if err != nil {
-					return err
-				}
-				if ok && v.At > newest.At {
-					newest = v
-				}
-			}
+		v, ok, err := over.stored(tx, key, at)
+		if ok && v.At > newest.At {
+			newest = v
 		}
 		newest.Value = append(dst, newest.Value...)
-		return nil
+		return err
 	})
-	if newest.Late && buffers != s.layers.Load() {
+	if newest.Late && over != s.layers.Load() {
 		return s.Get(dst, key, at) // The tombstone that hid it may have been cleaned up since.
 	}
 	return newest, err
+}
+
+// stored returns the version that the file has of a key at a timestamp.
+func (l *layers) stored(tx *bolt.Tx, key []byte, at keys.Timestamp) (buffer.Version, bool, error) {
+	prefix, suffix := keys.PrefixOf(key), key[keys.PrefixLen:]
+	var found, record, last []byte
+	if bucket := tx.Bucket(key[:keys.PrefixLen]); bucket != nil {
+		cursor := bucket.Cursor()
+		if found, record = cursor.Seek(suffix); found == nil {
+			last, _ = cursor.Last()
+		}
+	}
+	if found == nil {
+		l.noteCeiling(prefix, last)
+	}
+	if !bytes.Equal(found, suffix) {
+		return buffer.Version{}, false, nil
+	}
+	return storedVersion(tx, prefix, suffix, record, at)
 }
 
 // Estimate returns about how many keys have a prefix.
@@ -191,7 +202,7 @@ func (s *Store) Estimate(prefix keys.Prefix) (count uint64, err error) {
 		return nil
 	})
 	// A buffered key may or may not be new, so this is off by at most a factor of three.
-	for _, b := range *s.layers.Load() {
+	for _, b := range s.layers.Load().buffers {
 		count = max(count, uint64(b.Count(prefix)))
 	}
 	return count, err
@@ -199,7 +210,7 @@ func (s *Store) Estimate(prefix keys.Prefix) (count uint64, err error) {
 
 // Prefixes returns the prefixes that take up room and have not been dropped.
 func (s *Store) Prefixes() ([]keys.Prefix, error) {
-	buffers := *s.layers.Load()
+	buffers := s.layers.Load().buffers
 	held := map[keys.Prefix]bool{}
 	err := s.view(func(tx *bolt.Tx) error {
 		return eachPrefix(tx, func(prefix keys.Prefix, _ *bolt.Bucket) error {

@@ -59,7 +59,7 @@ func Create(dir string) error {
 	if err != nil {
 		return err
 	}
-	return first.file.Close()
+	return first.Close()
 }
 
 // Used reports whether a folder holds a log that has ever been opened.
@@ -117,14 +117,10 @@ func (l *Log) Sync() error {
 	}
 	s := l.current
 	sealFrame(l.frame, s.salt, l.sequence)
-	if _, err := s.file.WriteAt(l.frame, s.offset); err != nil {
-		return err
-	}
-	if err := disk.SyncData(s.file); err != nil {
+	if err := s.Append(append(l.frame, make([]byte, aligned(len(l.frame))-len(l.frame))...)); err != nil {
 		return err
 	}
 	l.sequence++
-	s.offset += int64(aligned(len(l.frame)))
 	if l.frame = l.frame[:frameHeaderLen]; cap(l.frame) > keptFrameBytes {
 		l.frame = make([]byte, frameHeaderLen)
 	}
@@ -134,7 +130,7 @@ func (l *Log) Sync() error {
 // rotate moves on to the next segment once this one is full. Commits never wait for that: while
 // the next one is not ready, or cannot be made, this one grows.
 func (l *Log) rotate() error {
-	if l.next == nil && l.current.offset >= l.segmentSize/2 {
+	if l.next == nil && l.current.End() >= l.segmentSize/2 {
 		next, number := make(chan prepared, 1), l.current.number+1
 		l.next = next
 		go func() {
@@ -142,7 +138,7 @@ func (l *Log) rotate() error {
 			next <- prepared{segment, err}
 		}()
 	}
-	if l.current.offset < l.segmentSize-l.segmentSize/64 { // The margin keeps most frames in written blocks.
+	if l.current.End() < l.segmentSize-l.segmentSize/64 { // The margin keeps most frames in written blocks.
 		return nil
 	}
 	select {
@@ -151,7 +147,7 @@ func (l *Log) rotate() error {
 			full := l.current
 			l.current = p.segment
 			l.number.Store(uint64(l.current.number))
-			return full.file.Close()
+			return full.Close()
 		}
 	default:
 	}
@@ -203,10 +199,10 @@ func (l *Log) Trim() error {
 
 // Close closes the files. It writes nothing.
 func (l *Log) Close() error {
-	err := l.current.file.Close()
+	err := l.current.Close()
 	if l.next != nil {
 		if p := <-l.next; p.err == nil {
-			err = errors.Join(err, p.segment.file.Close())
+			err = errors.Join(err, p.segment.Close())
 		}
 	}
 	return err

@@ -75,7 +75,7 @@ func spoil(t *testing.T, frame int, change func(data []byte, at int), check func
 	l, dir := newLog(t)
 	var starts []int
 	for index := range uint64(3) {
-		starts = append(starts, int(l.current.offset))
+		starts = append(starts, int(l.current.End()))
 		write(t, l, index+1)
 	}
 	must(t, l.Close())

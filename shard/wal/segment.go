@@ -37,10 +37,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type Segment uint64
 
 type segmentFile struct {
-	file   *os.File
+	*disk.Appender
 	number Segment
 	salt   uint32
-	offset int64
 }
 
 func segmentPath(dir string, number Segment) string {
@@ -85,11 +84,11 @@ func prepareSegment(dir string, number Segment, size int64) (*segmentFile, error
 	if err == nil {
 		err = disk.Rename(spare, segmentPath(dir, number))
 	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, err
 	}
-	salt := binary.LittleEndian.Uint32(header[len(magic):])
-	return &segmentFile{file: file, number: number, salt: salt, offset: int64(headerLen)}, nil
+	appender, err := disk.OpenAppender(segmentPath(dir, number), header)
+	return &segmentFile{appender, number, binary.LittleEndian.Uint32(header[len(magic):])}, err
 }
 
 func resize(file *os.File, size int64) error {
