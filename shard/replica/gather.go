@@ -4,7 +4,7 @@ import "time"
 
 const (
 	// maxGatherTime is how long a round may be put off for commits that are expected.
-	maxGatherTime = 250 * time.Microsecond
+	maxGatherTime = 500 * time.Microsecond
 	// gatherTick is how often a timer looks for a round that is overdue. Shorter ones are not kept
 	// by an idle process.
 	gatherTick = time.Millisecond
@@ -16,7 +16,7 @@ const (
 //
 // A sync costs as much processor time as several commits. Clients that have just been answered
 // tend to come straight back, so starting at once leaves most of them to the round after, and
-// syncs twice for one wave. So a round waits, briefly, until three quarters of the recent commits
+// syncs twice for one wave. So a round waits, briefly, until seven eighths of the recent commits
 // have a successor. A lone client never waits, and when waiting does not pay it is tried ever less often.
 type gathering struct {
 	// arrived counts the commits since the last round began, and expected those worth waiting for.
@@ -48,7 +48,7 @@ func (g *gathering) begin() (commits int) {
 
 // end notes that a round has answered its commits.
 func (g *gathering) end(commits int, now time.Time) {
-	if g.expected, g.since = (commits+g.arrived)*3/4, now; g.rest > 0 {
+	if g.expected, g.since = (commits+g.arrived)*7/8, now; g.rest > 0 {
 		g.expected, g.rest = 0, g.rest-1
 	}
 }

@@ -26,11 +26,11 @@ func TestRoundWaitsOnlyForCommitsThatAreLikely(t *testing.T) {
 	expect(1, true)
 
 	round(10, 6)
-	expect(11, false)
-	expect(12, true)
+	expect(13, false)
+	expect(14, true)
 	g.urgent = true
 	expect(1, true)
-	round(12, 4)
+	round(14, 2)
 	now = now.Add(maxGatherTime)
 	expect(5, true)
 
