@@ -126,6 +126,6 @@ func (e *Engine) EstimateRows(t *catalog.Table) uint64 {
 }
 
 // IndexBacklog returns how many changes have yet to reach an index, and how long the first has waited.
-func (e *Engine) IndexBacklog(_ *catalog.Table, index *catalog.Index) (pending int, lag time.Duration) {
+func (e *Engine) IndexBacklog(index *catalog.Index) (pending int, lag time.Duration) {
 	return indexes.Backlog(e.node, index.Space)
 }

@@ -64,7 +64,7 @@ func TestIndexReadsWaitForTheOutbox(t *testing.T) {
 	post.closed.Store(true)
 	f.recolor(1, 20)
 	f.insert(rowOf(3, 0, 10))
-	if pending, _ := f.IndexBacklog(f.table(), &f.table().Indexes[0]); pending != 3 {
+	if pending, _ := f.IndexBacklog(&f.table().Indexes[0]); pending != 3 {
 		t.Fatalf("%d changes are pending", pending)
 	}
 	impatient, cancel := context.WithTimeout(ctx, 20*time.Millisecond)

@@ -64,8 +64,8 @@ func (e *editor) put(ctx context.Context, p *Put) (expired bool, err error) {
 		err = checkDynamicCell(f, p.Qualifier, p.Value)
 	}
 	if err == nil && p.ExpiresAt != 0 {
-		if reason := mustLast(e.table.Table, p.Column); reason != "" {
-			return false, cellErrorf("A cell of column '%s' cannot expire, because %s: let the rows expire instead", e.table.Columns[p.Column].Name, reason)
+		if reason := MustLast(e.table.Table, p.Column); reason != "" {
+			return false, cellErrorf("A cell of column '%s' cannot expire, because it %s: let the rows expire instead", e.table.Columns[p.Column].Name, reason)
 		}
 		err = e.txn.engine.noteExpiringCells(ctx, e.table)
 	}

@@ -61,13 +61,13 @@ func (c *Change) checkStoredCells(ctx context.Context, old, t *table) error {
 	var required, lasting []int
 	for position, column := range t.Columns {
 		before := old.Position(column.ID)
-		if t.places[position].family == nil || mustLast(t.Table, position) == "" {
+		if t.places[position].family == nil || MustLast(t.Table, position) == "" {
 			continue
 		}
 		if !column.Nullable && t.Space == old.Space && (before < 0 || old.Columns[before].Nullable) {
 			required = append(required, position)
 		}
-		if t.state.cellsExpire.Load() && before >= 0 && mustLast(old.Table, before) == "" {
+		if t.state.cellsExpire.Load() && before >= 0 && MustLast(old.Table, before) == "" {
 			lasting = append(lasting, position)
 		}
 	}
@@ -91,7 +91,7 @@ func (c *Change) checkStoredCells(ctx context.Context, old, t *table) error {
 				return err
 			}
 			if cell := &stored.cells[position]; cell.ExpiresAt != 0 || cell.Older.FirstExpiry != 0 {
-				return schemaErrorf("Column '%s' has cells that expire, which is not allowed because %s", t.Columns[position].Name, mustLast(t.Table, position))
+				return schemaErrorf("Column '%s' has cells that expire, which is not allowed because it %s", t.Columns[position].Name, MustLast(t.Table, position))
 			}
 		}
 		return nil

@@ -7,17 +7,18 @@ import (
 	"cellar/catalog"
 )
 
-// mustLast says why a column must never be emptied by the passing of time, or returns "".
-func mustLast(t *catalog.Table, position int) string {
+// MustLast says why the passing of time must never empty a column, as in "is indexed", or returns "".
+// The columns of a foreign key are always indexed.
+func MustLast(t *catalog.Table, position int) string {
 	switch c := &t.Columns[position]; {
 	case !c.Nullable:
-		return "it is NOT NULL"
-	case slices.ContainsFunc(t.ForeignKeys, func(key catalog.ForeignKey) bool { return slices.Contains(key.Columns, c.ID) }):
-		return "it is part of a foreign key"
+		return "is NOT NULL"
 	case t.Indexed(c.ID):
-		return "it is indexed"
+		return "is indexed"
+	case c.Generated != "":
+		return "is generated"
 	case t.Expiry.At == c.ID:
-		return "its row expires by it"
+		return "says when the row expires"
 	}
 	return ""
 }
@@ -37,8 +38,8 @@ func checkTable(t *catalog.Table) error {
 		if f == nil || t.InKey(c.ID) && f.ID != 0 {
 			return schemaErrorf("Column '%s' cannot be in that family: a key column belongs to the row, and any other to a family that exists", c.Name)
 		}
-		if reason := mustLast(t, i); reason != "" && f.Empties() && !t.InKey(c.ID) {
-			return schemaErrorf("The TTL of family '%s' could empty column '%s', but %s: keep MIN_VERSIONS 1, or let the rows expire instead", f.Name, c.Name, reason)
+		if reason := MustLast(t, i); reason != "" && f.Empties() && !t.InKey(c.ID) {
+			return schemaErrorf("The TTL of family '%s' could empty column '%s', which %s", f.Name, c.Name, reason)
 		}
 	}
 	if t.Expiry.At == 0 {
@@ -64,8 +65,8 @@ func checkFamily(t *catalog.Table, f *catalog.Family) error {
 	if f.ID == 0 || len(columns) != 1 || !strings.EqualFold(columns[0].Name, f.Name) || columns[0].Type.Kind != catalog.KindJSON {
 		return schemaErrorf("Dynamic family '%s' must have one column, a JSON column of that name", f.Name)
 	}
-	if reason := mustLast(t, t.Position(columns[0].ID)); reason != "" {
-		return schemaErrorf("Column '%s' cannot be a dynamic family, which is NULL when empty, because %s", f.Name, reason)
+	if reason := MustLast(t, t.Position(columns[0].ID)); reason != "" {
+		return schemaErrorf("Column '%s' cannot be a dynamic family, which is NULL when empty, because it %s", f.Name, reason)
 	}
 	return nil
 }

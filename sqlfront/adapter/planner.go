@@ -48,6 +48,7 @@ func NewPlanner(e *engine.Engine) *Planner {
 	for _, f := range function.GetLockingFuncs(sql.NewEmptyContext(), p.NamedLocks) {
 		functions[f.FunctionName()] = f
 	}
+	functions["release_lock"] = repair.ReleaseLock(p.NamedLocks)
 	functions["version"] = sql.NewFunction0("version", func(*sql.Context) sql.Expression { return expression.NewLiteral(session.Version, types.Text) })
 	overrides := sql.EngineOverrides{Builder: sql.BuilderOverrides{Parser: repair.Parser{Parser: parser{grammar.Parser{}}}}}
 	a := analyzer.NewBuilder(&provider{engine: e, sys: sys.Database(e), functions: functions}).AddOverrides(overrides).Build()

@@ -218,15 +218,8 @@ func (d *draft) checkMember(f *catalog.Family, c *catalog.Column) error {
 
 // obstacleToTTL says why the passing of time may not empty a column, if it may not.
 func (d *draft) obstacleToTTL(c *catalog.Column) string {
-	switch {
-	case !c.Nullable:
-		return "is NOT NULL"
-	case d.Indexed(c.ID):
-		return "is indexed"
-	case c.Generated != "":
-		return "is generated"
-	case d.Expiry.At == c.ID:
-		return "says when the row expires"
+	if reason := engine.MustLast(d.Table, d.Position(c.ID)); reason != "" {
+		return reason
 	}
 	if derived := d.derivedFrom(c); derived != "" {
 		return "would leave " + derived + " stale"

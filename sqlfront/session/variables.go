@@ -69,7 +69,11 @@ func (s *Session) GetSessionVariable(ctx *sql.Context, name string) (any, error)
 	if variable, value, known := sql.SystemVariables.GetGlobal(name); known && variable.IsGlobalOnly() {
 		return value, nil
 	}
-	return s.BaseSession.GetSessionVariable(ctx, name)
+	value, err := s.BaseSession.GetSessionVariable(ctx, name)
+	if value == "" && strings.EqualFold(name, "character_set_results") {
+		return nil, err // The library stores the NULL that drivers give it as an empty string.
+	}
+	return value, err
 }
 
 // GetAllSessionVariables implements sql.Session.

@@ -75,7 +75,7 @@ func families(_ *sql.Context, _ viewer, d *catalog.Database, t *catalog.Table) (
 func indexes(_ *sql.Context, v viewer, d *catalog.Database, t *catalog.Table) (rows []sql.Row) {
 	for i := range t.Indexes {
 		index := &t.Indexes[i]
-		pending, lag := v.engine.IndexBacklog(t, index)
+		pending, lag := v.engine.IndexBacklog(index)
 		rows = append(rows, sql.Row{d.Name, t.Name, index.Name, string(index.Kind), "ready", pending, lag.Milliseconds()})
 	}
 	return rows

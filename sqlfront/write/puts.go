@@ -243,7 +243,7 @@ func (w *cellWriter) allowExpiry(position int, qualifier string) error {
 		qualifier = ""
 	}
 	keys, observed := w.ruled.Keys(w.table.Name, c.Name)
-	if c.Generated != "" || observed && (len(keys) == 0 || !w.table.IsDynamic(position) || slices.Contains(keys, qualifier)) {
+	if observed && (len(keys) == 0 || !w.table.IsDynamic(position) || slices.Contains(keys, qualifier)) {
 		return sqlerr.New(sqlerr.WrongArguments, "_expires_at could empty '%s', which a generated column or a check reads: expire rows instead",
 			strings.TrimSuffix(c.Name+"."+qualifier, "."))
 	}
