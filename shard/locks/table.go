@@ -102,7 +102,7 @@ func (t *Table) Acquire(ctx context.Context, owner Owner, key []byte, mode Mode,
 	if holds {
 		place = 0
 	}
-	if !t.graph.add(owner, l.blockers(w, place)) {
+	if !t.graph.add(ctx, owner, l.blockers(w, place)) {
 		t.mu.Unlock()
 		return false, ErrDeadlock
 	}
@@ -143,11 +143,11 @@ func (l *lock) admits(owner Owner, mode Mode) bool {
 
 // blockers returns whom a waiter at a place in the queue waits for. Naming only the one ahead of it
 // is enough, since that one's own waits lead on to the holders.
-func (l *lock) blockers(w *waiter, place int) []Owner {
+func (l *lock) blockers(w *waiter, place int) blockers {
 	if place > 0 {
-		return []Owner{l.queue[place-1].owner}
+		return blockers{[]Owner{l.queue[place-1].owner}, true}
 	}
-	return slices.DeleteFunc(slices.Clone(l.holders), func(o Owner) bool { return o == w.owner })
+	return blockers{owners: slices.DeleteFunc(slices.Clone(l.holders), func(o Owner) bool { return o == w.owner })}
 }
 
 // refresh tells the graph whom the waiter at a place, if there is one, now waits for.
